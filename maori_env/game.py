@@ -1,0 +1,70 @@
+"""The game of Maori: its options, and the parts that make it up."""
+
+from typing import Literal
+
+from maori_env import features, notation, observations, rules, scoring, tables, text, worth
+from maori_env.components import FORMAT, MARKET_SPACES
+from tilecore import Game, Setup, State
+from tilecore.components import ComponentSource, total_count
+
+
+class Maori(Game):
+    """Sail round a market of tiles and build islands. See `docs/maori.md`."""
+
+    players: int = 2
+    variant: Literal["basic", "advanced", "expert"] = "basic"
+    board: Literal["ocean", "atoll"] = "ocean"
+    discard: Literal["storage", "board"] = "storage"
+    rowing: Literal["before", "after"] = "before"
+    components: ComponentSource = None
+
+    name = "maori"
+    component_format = FORMAT
+    kernels = (
+        rules.legal,
+        rules.play,
+        rules.odds,
+        rules.is_opening,
+        scoring.score,
+        scoring.tiebreak,
+        worth.worths,
+        worth.forecast,
+        observations.observe,
+        features.features,
+    )
+
+    def setup(self) -> Setup:
+        data = self.component_data
+        rulebook = tables.build_rules(self.options, data)
+        return Setup(
+            rules=rulebook,
+            start=tables.build_start(self.players, data),
+            action_names=notation.action_names(rulebook[0]),
+            outcome_names=[[f"draw {kind}" for kind in range(len(data["tiles"]))]],
+            observation=observations.observation_shapes(rulebook[0], data["boards"][self.board]["rows"]),
+            max_margin=self._max_margin(int(rulebook["spaces"].item())),
+            max_moves=self._max_moves(),
+            feature_count=features.FEATURE_COUNT,
+            typical_margin=20,
+            typical_worth=6,
+        )
+
+    def to_text(self, state: State) -> str:
+        return text.to_text(state)
+
+    def why_illegal(self, state: State, action: int) -> str:
+        return notation.why_illegal(state, action)
+
+    def _max_margin(self, spaces: int) -> int:
+        data = self.component_data
+        best_tile = max(2 * tile.get("palms", 0) + tile.get("boats", 0) for tile in data["tiles"])
+        best_space = (
+            best_tile * (2 if "*" in "".join(data["boards"][self.board]["rows"]) else 1) + scoring.WREATH_POINTS
+        )
+        return spaces * (best_space + 1) + data["shells"] + data["printed_boats"]
+
+    def _max_moves(self) -> int:
+        # A tile is taken, unstored and discarded at most once each, and the passes between are limited.
+        busy_turns = 3 * total_count(self.component_data["tiles"]) + 1
+        longest_turn, longest_pass = 4, 2
+        return MARKET_SPACES + 1 + busy_turns * (longest_turn + longest_pass * rules.PASSING_ROUNDS * self.players)

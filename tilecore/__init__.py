@@ -1,0 +1,9 @@
+"""What all games share. Only the names in `__all__` are public."""
+
+from tilecore.envs.adapters import Adapters
+from tilecore.game import Game, Setup
+from tilecore.hooks import CHANCE, OVER
+from tilecore.jit import kernel
+from tilecore.state import IllegalMove, State
+
+__all__ = ["CHANCE", "OVER", "Adapters", "Game", "IllegalMove", "Setup", "State", "kernel"]

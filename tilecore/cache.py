@@ -1,0 +1,142 @@
+"""A disk cache of compiled kernels, keyed on all that goes into them, so it cannot go stale."""
+
+import contextlib
+import functools
+import hashlib
+import multiprocessing
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import config, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+
+from tilecore.files import write_atomically
+
+# Their versions stand for their sources.
+_LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _names(function: FunctionType) -> list[str]:
+    return sorted({name for code in _nested(function.__code__) for name in code.co_names})
+
+
+def global_values(function: FunctionType) -> dict[str, Any]:
+    """The globals that a function may read."""
+    return {name: function.__globals__[name] for name in _names(function) if name in function.__globals__}
+
+
+@functools.cache
+def _source_digest(path: str) -> str:
+    try:
+        return _digest(Path(path).read_bytes())
+    except OSError:  # A notebook cell has no file; its bytecode is hashed all the same.
+        return ""
+
+
+class Fingerprints:
+    """Hashes of kernels: their source and bytecode, and every function and constant they reach."""
+
+    def __init__(self, identity: str, resolve: Callable[[Any], Any]) -> None:
+        self._identity = (identity, _source_digest(str(Path(__file__).with_name("jit.py"))))
+        self._resolve = resolve
+        self._known: dict[FunctionType, str] = {}
+
+    def of(self, value: Any, attributes: tuple[str, ...] = ()) -> str:
+        """Hash a value. Of a module, only the named attributes count."""
+        value = self._resolve(value)
+        value = getattr(value, "py_func", None) or getattr(value, "_defn", value)
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        if isinstance(home, str) and home.partition(".")[0] in _LIBRARIES and hasattr(value, "__name__"):
+            return f"{home}.{value.__name__}"
+        if isinstance(value, FunctionType):
+            return self._of_function(value)
+        if isinstance(value, ModuleType | type):
+            used = [name for name in attributes if hasattr(value, name)]
+            return _digest([self.of(getattr(value, name), tuple(set(attributes) - {name})) for name in sorted(used)])
+        if isinstance(value, np.ndarray):
+            return _digest(value.dtype, value.shape, value.tobytes())
+        if isinstance(value, tuple):
+            return _digest([self.of(item) for item in value])
+        return repr(value)
+
+    def _of_function(self, function: FunctionType) -> str:
+        if function not in self._known:
+            self._known[function] = "recursive"
+            attributes = tuple(_names(function))
+            enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+            reached = [*global_values(function).values(), *enclosed, *(function.__defaults__ or ())]
+            self._known[function] = _digest(
+                self._identity,
+                _source_digest(function.__code__.co_filename),
+                [
+                    (code.co_code, code.co_names, [c for c in code.co_consts if not isinstance(c, CodeType)])
+                    for code in _nested(function.__code__)
+                ],
+                [self.of(value, attributes) for value in reached],
+            )
+        return self._known[function]
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "tilelab") if chosen else platformdirs.user_cache_path("tilelab")
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    if multiprocessing.parent_process() is None:
+        print("Compiling the engine. Later starts will load it from the cache.", file=sys.stderr)
+
+
+class DiskCache(NullCache):
+    """One file for each compiled function, and no index, so processes cannot race."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        settings = [getattr(config, name) for name in ("BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")]
+        versions = (numba.__version__, np.__version__, sys.version)
+        key = _digest(str(signature), context.codegen().magic_tuple(), settings, versions)
+        return cache_folder() / f"{self._name}_{key}.kernel"
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        try:
+            stored = self._path(sig, target_context).read_bytes()
+        except OSError:
+            stored = b""
+        checksum, _, payload = stored.partition(b"\n")
+        if checksum != hashlib.sha256(payload).hexdigest().encode():
+            _announce_compiling()
+            return None
+        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # It holds addresses that are good in this process only.
+            return
+        path = self._path(sig, cres.target_context)
+        payload = serialize.dumps(cres._reduce())
+        with contextlib.suppress(OSError):  # With nowhere to write, each start compiles.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, hashlib.sha256(payload).hexdigest().encode() + b"\n" + payload)

@@ -1,0 +1,1 @@
+"""The environment adapters, written once for every game."""

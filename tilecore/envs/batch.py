@@ -1,0 +1,176 @@
+"""`Batch`: the engine room of every environment adapter."""
+
+import functools
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer
+from tilecore.envs import stepping
+from tilecore.envs.opponents import Opponents
+from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
+from tilecore.game import Game
+from tilecore.hooks import ACTION
+from tilecore.jit import Array
+from tilecore.observations import Observation, Observer
+from tilecore.state import State
+from tilecore.threads import Crew
+
+MAX_ENVS = 65_536
+MAX_BATCH_BYTES = 4 * 1024**3
+_REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
+_SEED_MASK = (1 << 63) - 1
+
+
+class Batch:
+    """Games played side by side. `reset` and `step` return a row of observation for each, and update `masks` and `tables`."""
+
+    def __init__(
+        self,
+        game: type[Game] | Game,
+        size: int,
+        autoreset: int,
+        *,
+        opponent: Any = "greedy",
+        seat: int | None = None,
+        observation: str = "flat",
+        reward: str = "win",
+        on_illegal: str = "forfeit",
+        threads: int | None = None,
+        keeps_moves: bool = False,
+        **options: Any,
+    ) -> None:
+        if isinstance(game, Game) and options:
+            raise ValueError(f"unknown keyword {next(iter(options))!r}: the game already has its options")
+        self.game = game = game if isinstance(game, Game) else game(**options)
+        self.size = check_integer("num_envs", size, 1, MAX_ENVS)
+        self.observer = Observer(game, observation)
+        self.opponents = Opponents(game, opponent)
+        self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
+        self._crew, self._describers = Crew(threads), Crew(threads)
+        self._row_size = 0 if observation == "actions" else self.observer.size
+        log_length = game.spec.max_moves if keeps_moves or self.opponents.agents else 0
+        if size * (4 * self.observer.size + 2 * log_length) > MAX_BATCH_BYTES:
+            raise ValueError(f"num_envs={size:,} would need over 4 GB with these observations and opponents")
+
+        self._config = np.zeros(1, SETTINGS)
+        settings = self._config[0]
+        settings["opponents"][: len(self.opponents.policies)] = self.opponents.policies
+        settings["self_play"] = self.self_play = opponent is None
+        settings["seat"] = ANY_SEAT if seat is None else check_integer("seat", seat, 0, game.players - 1)
+        settings["reward"] = _REWARDS[check_choice("reward", reward, _REWARDS)]
+        settings["autoreset"] = autoreset
+        settings["max_margin"] = game.spec.max_margin
+        settings["observes_flat"] = self._row_size > 0
+
+        self.tables = np.zeros(size, TABLE)
+        self.masks = np.zeros((size, game.num_actions), np.int8)
+        self.is_ready = False
+        self._states = np.repeat(game.spec.start, size * (2 if autoreset == SAME_STEP else 1) + 1)
+        self._logs = np.zeros((size, log_length), ACTION)
+        self._seeded = np.zeros(size, bool)
+
+    def reset(self, seeds: Sequence[int | None], options: Mapping[str, Any] | None = None) -> Array:
+        """Start new games. A table with no seed goes on with its stream."""
+        start, chosen = (options or {}).get("state"), (options or {}).get("reset_mask")
+        if chosen is None:
+            chosen = np.ones(self.size, bool)
+        elif np.shape(chosen) != (self.size,) or np.asarray(chosen).dtype != bool or not self.is_ready:
+            raise ValueError(f"reset_mask must be {self.size} bools, and can only follow a full reset")
+        if start is not None:
+            self._check_start(start)
+        self._seed(seeds, np.flatnonzero(chosen))
+        self.tables["stage"][chosen] = DEALING if start is None else ADOPTING
+        if start is not None:
+            self._states[: self.size][chosen] = start.position
+            if self._logs.size:
+                self._logs[chosen, : len(start.history)] = start.history
+                self.tables["logged"][chosen] = len(start.history)
+        self.tables["terminated"] = False
+        self.tables["rewards"] = 0
+        return self._run(stepping.STARTING)
+
+    def step(self, actions: Any) -> Array:
+        """Play one action at each table."""
+        actions = np.asarray(actions)
+        if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
+            raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} in the shape {actions.shape}")
+        if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
+            for index in np.flatnonzero(self.tables["stage"] == AWAITING):
+                self._check_action(index, actions[index].item())
+        self.tables["action"] = actions
+        return self._run(stepping.ACTING)
+
+    def step_one(self, action: Any) -> Array:
+        """`step` for a batch of one, which skips the cost of handling arrays."""
+        if type(action) is not int and type(action) is not np.int64:
+            action = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
+            self._check_action(0, action)
+        elif self._raises or not 0 <= action < self.game.num_actions:
+            self._check_action(0, action)
+        self.tables["action"] = action
+        return self._run(stepping.ACTING)
+
+    def state(self, index: int) -> State:
+        """A copy of a table's position."""
+        history = self._logs[index, : self.tables["logged"][index]].tolist()
+        return State(self.game, self._states[index : index + 1].copy(), history)
+
+    def final_observation(self, index: int) -> Observation:
+        """The last observation of the game that this step ended and replaced."""
+        final = self.size + index
+        return self.observer.of(self._states[final : final + 1], int(self.tables["last_seat"][index]))
+
+    def result(self, index: int) -> dict[str, Any]:
+        """How the game that this step ended came out."""
+        table, players = self.tables[index], self.game.players
+        return {
+            "scores": table["scores"][:players].tolist(),
+            "winners": [seat for seat in range(players) if table["winners"] >> seat & 1],
+            "seat": int(table["last_seat"]),
+            "illegal": bool(table["illegal"]),
+        }
+
+    def _check_start(self, start: object) -> None:
+        if not isinstance(start, State) or start.game != self.game:
+            raise ValueError(f"options['state'] must be a state of {self.game!r}, not {start!r}")
+        if start.is_over:
+            raise ValueError("options['state'] is a game that is over")
+
+    def _check_action(self, index: int, action: object) -> None:
+        if not is_integer(action):
+            raise ValueError(f"an action must be an integer, not {brief(action)}")
+        number = check_integer("an action", action, 0, self.game.num_actions - 1)
+        if self._raises and self.is_ready and self.tables["stage"][index] != FINISHED and not self.masks[index, number]:
+            self.state(index).play(number)  # Raises IllegalMove, with the reason.
+
+    def _seed(self, seeds: Sequence[int | None], indices: Array) -> None:
+        due = [index for index in indices.tolist() if seeds[index] is not None or not self._seeded[index]]
+        values = [
+            secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & _SEED_MASK for index in due
+        ]
+        if due:
+            self.game.engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
+            self._seeded[due] = True
+
+    def _run(self, call: int) -> Array:
+        if not self.is_ready and call == stepping.ACTING:
+            raise RuntimeError("call reset() before step(), and again after a step that failed or was interrupted")
+        self.is_ready = False
+        game, size = self.game, self.size
+        rows = np.empty((size, self._row_size), np.float32)
+        arguments = (game.rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
+        step_tables = game.engine[stepping.step_tables]
+        while (
+            step_tables(*arguments, call, 0, 1)
+            if size == 1
+            else self._crew.run(functools.partial(step_tables, *arguments, call), size)
+        ):
+            self.opponents.reply(self.tables, self._states, self.state)
+            call = stepping.ANSWERING
+        self.is_ready = True
+        if not self._row_size:
+            rows = self.observer.describe(self._states, self.tables["seat"], self._describers)
+        return rows

@@ -1,0 +1,70 @@
+"""The other seats of an environment: compiled policies, or agents written in Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tilecore.checks import brief
+from tilecore.envs.stepping import OPENING, PYTHON, REPLYING
+from tilecore.game import Game
+from tilecore.jit import Array
+from tilecore.playing import POLICIES
+from tilecore.state import IllegalMove, State
+
+
+class Opponents:
+    """What the `opponent` keyword names: one policy or agent for each other seat, in seat order."""
+
+    def __init__(self, game: Game, opponent: Any) -> None:
+        others = game.players - 1
+        if isinstance(opponent, list | tuple) and len(opponent) != others:
+            raise ValueError(f"opponent must list one bot for each of the {others} other seats, not {len(opponent)}")
+        listed = [] if opponent is None else opponent if isinstance(opponent, list | tuple) else [opponent] * others
+        self.policies = [_policy(game, bot) for bot in listed]
+        self.agents = {place: bot for place, bot in enumerate(listed) if self.policies[place] == PYTHON}
+        self._games_told: dict[tuple[int, int], int] = {}
+
+    def reply(self, tables: Array, states: Array, state_at: Callable[[int], State]) -> None:
+        """Write an action at every table that waits for an agent."""
+        waiting = np.flatnonzero((tables["stage"] == REPLYING) | (tables["stage"] == OPENING))
+        players = states["player"][waiting]
+        places = players - (players > tables["seat"][waiting])
+        for place, agent in self.agents.items():
+            indices = waiting[places == place].tolist()
+            if not indices:
+                continue
+            if hasattr(agent, "reset"):
+                self._announce_games(place, agent, tables, indices)
+            positions = [state_at(index) for index in indices]
+            copies = [position.copy() for position in positions]
+            moves = agent.act_batch(copies) if hasattr(agent, "act_batch") else [agent.act(copy) for copy in copies]
+            if len(moves) != len(positions):
+                raise ValueError(f"the opponent's act_batch gave {len(moves)} moves for {len(positions)} states")
+            for position, move in zip(positions, moves, strict=True):
+                try:
+                    position.play(move)
+                except IllegalMove as error:
+                    raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
+            tables["action"][indices] = [position.history[-1] for position in positions]
+
+    def _announce_games(self, place: int, agent: Any, tables: Array, indices: list[int]) -> None:
+        """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
+        first_place = next(other for other, bot in self.agents.items() if bot is agent)
+        for index, games in zip(indices, tables["games"][indices].tolist(), strict=True):
+            if self._games_told.get((first_place, index)) != games:
+                self._games_told[first_place, index] = games
+                agent.reset((int(tables["deals"]["counter"][index]) + place) % 2**32)
+
+
+def _policy(game: Game, bot: Any) -> int:
+    name = getattr(bot, "compiled_policy", bot)
+    if isinstance(name, str) and name in POLICIES:
+        if name == "greedy":
+            game.require_greedy()
+        return POLICIES[name]
+    if not callable(getattr(bot, "act", None)) or isinstance(bot, type):
+        raise ValueError(
+            f'an opponent is "greedy", "random" or an object with act(state), such as agents.make(spec); not {brief(bot)}'
+        )
+    return PYTHON

@@ -1,0 +1,70 @@
+"""One game as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from tilecore.envs.batch import Batch
+from tilecore.envs.rendering import METADATA, Renderer
+from tilecore.envs.stepping import FINISHED, NEVER
+from tilecore.game import Game
+from tilecore.jit import Array
+from tilecore.observations import Observation
+from tilecore.state import State
+
+
+class Env(gymnasium.Env[Any, Any]):
+    """The learner plays one seat, or every seat with `opponent=None`. See `docs/environments.md`."""
+
+    metadata = METADATA
+
+    def __init__(self, game: type[Game] | Game, render_mode: str | None = None, **keywords: Any) -> None:
+        self._batch = Batch(game, 1, NEVER, keeps_moves=True, **keywords)
+        self._renderer = Renderer(render_mode)
+        self.render_mode = render_mode
+        self.game = self._batch.game
+        self.observation_space = self._batch.observer.space()
+        self.action_space = spaces.Discrete(self.game.num_actions)
+
+    @property
+    def state(self) -> State:
+        """A copy of the current position."""
+        return self._batch.state(0)
+
+    def action_masks(self) -> Array:
+        return self._batch.masks[0].astype(bool)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        rows = self._batch.reset([seed], options)
+        if self._batch.tables["stage"][0] == FINISHED:
+            raise ValueError("the game ended before the learner's first move: start from another state or seat")
+        return self._batch.observer.cut(rows[0]), self._info()
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        batch = self._batch
+        rows = batch.step_one(action)
+        table, info = batch.tables[0], self._info()
+        terminated = bool(table["stage"] == FINISHED)
+        if terminated:
+            info.update(batch.result(0))
+        return batch.observer.cut(rows[0]), float(table["reward"]), terminated, False, info
+
+    def render(self) -> Any:
+        return self._renderer.render(self.state)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _info(self) -> dict[str, Any]:
+        batch = self._batch
+        info: dict[str, Any] = {"action_mask": batch.masks[0].copy()}
+        if batch.self_play:
+            table = batch.tables[0]
+            info["player"], info["rewards"] = int(table["seat"]), table["rewards"][: self.game.players].copy()
+        if self.render_mode == "human":
+            self.render()
+        return info

@@ -1,0 +1,108 @@
+"""A batch as a Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector import VectorEnv as GymnasiumVectorEnv
+from gymnasium.vector.utils import batch_space
+
+from tilecore.checks import brief, is_integer
+from tilecore.envs import stepping
+from tilecore.envs.batch import Batch
+from tilecore.envs.rendering import METADATA, Renderer
+from tilecore.game import Game
+from tilecore.jit import Array
+from tilecore.observations import Observation
+
+_AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_STEP: stepping.SAME_STEP}
+
+
+class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
+    """Many games, stepped in one compiled call. See `docs/environments.md`."""
+
+    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: type[Game] | Game,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        mode = next((mode for mode in _AUTORESETS if autoreset_mode in (mode, mode.value)), None)
+        if mode is None:
+            raise ValueError(
+                f"autoreset_mode must be AutoresetMode.NEXT_STEP or SAME_STEP, not {brief(autoreset_mode)}"
+            )
+        self._batch = Batch(game, num_envs, _AUTORESETS[mode], keeps_moves=render_mode is not None, **keywords)
+        self._renderer = Renderer(render_mode)
+        self.metadata = {**METADATA, "autoreset_mode": mode}
+        self.game, self.num_envs, self.render_mode = self._batch.game, num_envs, render_mode
+        self.single_observation_space = self._batch.observer.space()
+        self.single_action_space = spaces.Discrete(self.game.num_actions)
+        self.observation_space = self._batch.observer.space(num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def action_masks(self) -> Array:
+        return self._batch.masks.astype(bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        seeds: Any = [None] * self.num_envs if seed is None else seed
+        if is_integer(seeds):
+            super().reset(seed=int(seeds))
+            seeds = range(int(seeds), int(seeds) + self.num_envs)
+        if np.ndim(seeds) != 1 or len(seeds) != self.num_envs:
+            raise ValueError(f"seed must be an integer, or a list with one for each environment; not {brief(seed)}")
+        return self._batch.observer.cut(self._batch.reset(seeds, options)), self._info()
+
+    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        batch = self._batch
+        rows = batch.step(actions)
+        terminated, info = batch.tables["terminated"].copy(), self._info()
+        if terminated.any():
+            results = self._results(terminated)
+            info.update(results)
+            if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
+                finals = np.full(self.num_envs, None, object)
+                for index in np.flatnonzero(terminated).tolist():
+                    finals[index] = batch.final_observation(index)
+                info.update(_with_masks({"final_obs": finals, "final_info": results}, terminated))
+        return batch.observer.cut(rows), batch.tables["reward"].copy(), terminated, np.zeros(self.num_envs, bool), info
+
+    def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode is None:
+            return None
+        return tuple(self._renderer.render(self._batch.state(index)) for index in range(self.num_envs))
+
+    def close_extras(self, **keywords: Any) -> None:
+        self._renderer.close()
+
+    def _info(self) -> dict[str, Any]:
+        batch = self._batch
+        info = {"action_mask": batch.masks.copy()}
+        if batch.self_play:
+            info["player"] = batch.tables["seat"].copy()
+            info["rewards"] = batch.tables["rewards"][:, : self.game.players].copy()
+        if self.render_mode == "human":
+            self._renderer.render(batch.state(0))
+        return _with_masks(info, np.ones(self.num_envs, bool))
+
+    def _results(self, ended: Array) -> dict[str, Any]:
+        tables, players = self._batch.tables, self.game.players
+        results = {
+            "scores": tables["scores"][:, :players] * ended[:, None],
+            "winners": ((tables["winners"] * ended)[:, None] & 1 << np.arange(players)).astype(bool),
+            "seat": tables["last_seat"] * ended,
+            "illegal": tables["illegal"] & ended,
+        }
+        return _with_masks(results, ended)
+
+
+def _with_masks(info: dict[str, Any], valid: Array) -> dict[str, Any]:
+    return {**info, **{f"_{key}": valid.copy() for key in info}}

@@ -1,0 +1,202 @@
+"""`Game`: a set of rules under chosen options."""
+
+import functools
+import inspect
+import math
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, dataclass_transform
+
+import numpy as np
+
+from tilecore import hooks
+from tilecore.checks import brief, check_choice, check_integer, is_integer, suggestion
+from tilecore.components import ComponentFormat, Components
+from tilecore.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, MAX_PLAYERS
+from tilecore.jit import Array, Engine, Kernel
+from tilecore.state import IllegalMove, State, tidy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a game builds from its options. Records are passed as arrays of length one."""
+
+    start: Array
+    """The first position: a record with at least the field `player`."""
+    action_names: Sequence[str]
+    observation: Mapping[str, tuple[int, ...]]
+    """The name and shape of each part of the flat observation, in order."""
+    max_margin: int
+    """No seat can trail another by more points."""
+    max_moves: int = 10_000
+    """No game is longer, chance's moves included."""
+    rules: Array | None = None
+    """Tables for the kernels: a record with at least the field `players`."""
+    outcome_names: Sequence[Sequence[str]] = ()
+    """For each pile, the name of each outcome."""
+    feature_count: int | None = None
+    """How many values the `features` kernel writes."""
+    input_count: int | None = None
+    """How many different inputs the `inputs` kernel can name."""
+    typical_margin: float = 1.0
+    """A clear win, in points: the unit in which search and learning count margins."""
+    typical_worth: float = 1.0
+    """A clear difference between two moves, in greedy's worth: the unit of the search's priors."""
+
+
+@dataclass_transform(kw_only_default=True)
+class Game:
+    """The base of all games. A subclass's annotated attributes are its options, with their defaults."""
+
+    name: ClassVar[str]
+    kernels: ClassVar[Sequence[Callable[..., Any]]] = ()
+    observation_version: ClassVar[int] = 0
+    component_format: ClassVar[ComponentFormat | None] = None
+    defined: ClassVar[dict[str, type["Game"]]] = {}
+    """Every game class imported so far, by name."""
+    players: int = 2
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = f"{cls.__module__}:{cls.__qualname__}"
+        Game.defined[cls.name] = cls
+
+    def __init__(self, **options: Any) -> None:
+        types = self.option_types()
+        for key in options.keys() - types.keys():
+            raise ValueError(f"{self.name} has no option {brief(key)}; {suggestion(key, types)}")
+        source = options.pop("components", None)
+        self.component_set: Components | None = self.component_format.load(source) if self.component_format else None
+        self.component_data: dict[str, Any] = self.component_set.data if self.component_set else {}
+        self.options: dict[str, Any] = {"players": self.players}
+        for key in types:
+            if key != "components":
+                self.options[key] = _check_option(key, options.get(key, getattr(self, key)), types[key])
+        vars(self).update(self.options)
+        check_integer("players", self.players, 2, MAX_PLAYERS)
+        self.spec = self.setup()
+        self._adopt(self.spec)
+
+    def setup(self) -> Setup:
+        """Build the tables, the first position and the notation from the options."""
+        raise NotImplementedError(f"{self.name} must define setup()")
+
+    def to_text(self, state: State) -> str:
+        """What `str(state)` gives."""
+        return f"{self.name} after: {', '.join(state.moves) or 'no moves'}"
+
+    def why_illegal(self, state: State, action: int) -> str | None:
+        """The rule that an illegal action breaks."""
+        return None
+
+    @classmethod
+    @functools.cache
+    def option_types(cls) -> dict[str, Any]:
+        """Each option's name and type."""
+        hints = typing.get_type_hints(cls)
+        own = [name for base in cls.__mro__[::-1] if base is not Game for name in inspect.get_annotations(base)]
+        return {name: hints[name] for name in own if typing.get_origin(hints[name]) is not ClassVar}
+
+    def new(self) -> State:
+        """The position before the first move."""
+        return State(self, self.spec.start.copy(), [])
+
+    def replay(self, moves: Iterable[str | int]) -> State:
+        """The position after these moves."""
+        if isinstance(moves, str):
+            raise ValueError("replay takes a list of moves, not one text")
+        state = self.new()
+        for index, move in enumerate(moves):
+            try:
+                state.play(move)
+            except IllegalMove as error:
+                raise IllegalMove(f"move {index} (counting from 0): {error}") from None
+        return state
+
+    def action_name(self, action: int) -> str:
+        return self.move_names[check_integer("an action", action, 0, self.num_actions - 1)]
+
+    def parse_action(self, text: str) -> int:
+        """The number of a player's move. Case and extra spaces do not matter."""
+        action = self._actions.get(tidy(text)) if isinstance(text, str) else None
+        if action is None:
+            raise IllegalMove(f"{brief(text)} is not a player's move in this game")
+        return action
+
+    def supplies(self, hook: str) -> bool:
+        return hook in self.engine.supplied
+
+    def require_greedy(self) -> None:
+        if not self.supplies("worths"):
+            raise ValueError(f"greedy play needs a `worths` kernel, and {self.name} has none")
+
+    def _adopt(self, spec: Setup) -> None:
+        self.num_actions = check_integer("the number of actions", len(spec.action_names), 1, MAX_ACTIONS)
+        self.observation_size = sum(math.prod(shape) for shape in spec.observation.values())
+        self.feature_count = spec.feature_count or self.observation_size
+        self.rulebook = np.array([(self.players,)], _PLAYERS_ONLY) if spec.rules is None else spec.rules
+        for what, record, field in (("start", spec.start, "player"), ("rules", self.rulebook, "players")):
+            if record.shape != (1,) or field not in (record.dtype.names or ()):
+                raise ValueError(f"{self.name}: {what} must be an array of one record with the field {field!r}")
+        self.engine = _engine(self.name, tuple(self.kernels), self.rulebook.dtype, spec.start.dtype)
+        self._actions = {tidy(name): action for action, name in enumerate(spec.action_names)}
+        self.move_names = dict(enumerate(spec.action_names))
+        check_integer("the number of piles", len(spec.outcome_names), 0, MAX_PILES)
+        self.outcomes = [{tidy(name): outcome for outcome, name in enumerate(names)} for names in spec.outcome_names]
+        for pile, names in enumerate(spec.outcome_names):
+            check_integer("the number of outcomes in a pile", len(names), 0, MAX_OUTCOMES)
+            self.move_names.update(enumerate(names, MAX_ACTIONS + pile * MAX_OUTCOMES))
+
+    def arguments(self) -> dict[str, Any]:
+        """Keywords that make this game again, with no need of its component file."""
+        arguments = {key: value for key, value in self.options.items() if key in self.option_types()}
+        if self.component_set and not self.component_set.is_standard:
+            arguments["components"] = self.component_set.data
+        return arguments
+
+    def _identity(self) -> tuple[Any, ...]:
+        return (self.name, *self.options.values(), self.component_set and self.component_set.sha256)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Game) and self._identity() == other._identity())
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), **self.arguments()), ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self  # A game never changes.
+
+    def __repr__(self) -> str:
+        shown = self.arguments()
+        if self.component_set and "components" in shown:
+            shown["components"] = f"{self.component_set.name} ({self.component_set.sha256[:8]})"
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
+
+
+_PLAYERS_ONLY = np.dtype([("players", np.int64)], align=True)
+
+
+def _check_option(name: str, value: Any, kind: Any) -> Any:
+    if typing.get_origin(kind) is Literal and all(isinstance(choice, str) for choice in typing.get_args(kind)):
+        return check_choice(name, value, typing.get_args(kind))
+    if kind is int and not is_integer(value):
+        raise ValueError(f"{name} must be an integer, not {brief(value)}")
+    return int(value) if kind is int else value
+
+
+@functools.cache
+def _engine(name: str, kernels: tuple[Callable[..., Any], ...], *records: np.dtype[Any]) -> Engine:
+    known = [key for key, value in vars(hooks).items() if isinstance(value, Kernel) and value.is_hook]
+    for function in kernels:
+        if not isinstance(function, Kernel):
+            raise ValueError(f"{name}: {function.__name__} must be decorated with @kernel")
+        if function.__name__ not in known:
+            raise ValueError(f"{name}: no hook is called {function.__name__!r}; {suggestion(function.__name__, known)}")
+    engine = Engine(f"{name} {records}", kernels)
+    if missing := [hook for hook in hooks.REQUIRED if hook not in engine.supplied]:
+        raise ValueError(f"{name} lacks the kernels: {', '.join(missing)}")
+    return engine

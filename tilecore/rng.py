@@ -1,0 +1,50 @@
+"""The random generator of the kernels: SplitMix64, with its state passed in the open."""
+
+from typing import Any
+
+import numpy as np
+
+from tilecore.checks import check_seed
+from tilecore.jit import Array, Struct, kernel
+
+RNG = np.dtype([("counter", np.uint64)], align=True)
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIXER = np.uint64(0x94D049BB133111EB)
+
+
+@kernel
+def _mix(word: Any) -> Any:
+    word = (word ^ word >> np.uint64(30)) * _FIRST_MIXER
+    word = (word ^ word >> np.uint64(27)) * _SECOND_MIXER
+    return word ^ word >> np.uint64(31)
+
+
+@kernel
+def seed_stream(rng: Struct, seed: int, stream: int) -> None:
+    """Start one of the unrelated streams of a seed."""
+    rng.counter = _mix(_mix(np.uint64(seed) + _GOLDEN_GAMMA) + np.uint64(stream) * _GOLDEN_GAMMA)
+
+
+@kernel
+def random_seed(rng: Struct) -> Any:
+    """63 random bits."""
+    rng.counter += _GOLDEN_GAMMA
+    return np.int64(_mix(rng.counter) >> np.uint64(1))
+
+
+@kernel
+def below(rng: Struct, limit: int) -> int:
+    """A uniform integer from 0 to `limit` - 1, for a limit below 2**31."""
+    return (random_seed(rng) >> 31) * limit >> 32
+
+
+def kernel_seed(seed: int | None, *purpose: int) -> int:
+    """A seed that fits a kernel, unrelated for each purpose. `None` gives a fresh one."""
+    entropy = None if seed is None else check_seed(seed)
+    return int(np.random.SeedSequence(entropy, spawn_key=purpose).generate_state(1, np.uint64)[0]) >> 1
+
+
+def new_rng(seed: int | None) -> Array:
+    """A generator to pass to a kernel, as an array of one record."""
+    return np.array([(kernel_seed(seed),)], RNG)

@@ -1,0 +1,189 @@
+"""`State`: a position, and the moves that led to it."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tilecore import queries
+from tilecore.checks import brief, check_choice, check_integer, is_integer
+from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
+from tilecore.jit import Array
+from tilecore.observations import Observation, Observer
+from tilecore.playing import NOBODY, POLICIES, run_rollouts
+from tilecore.rng import RNG, kernel_seed
+from tilecore.threads import Crew
+
+if TYPE_CHECKING:
+    from tilecore.game import Game
+
+MAX_ROLLOUTS = 100_000_000
+_MOVES_SHOWN = 8
+
+
+class IllegalMove(ValueError):
+    """A move that cannot be played. The state is left as it was."""
+
+
+def tidy(text: str) -> str:
+    """A move's text in lower case with single spaces."""
+    return " ".join(text.lower().split())
+
+
+class State:
+    """A game in progress. Get one from `game.new()` or `game.replay(moves)`."""
+
+    __slots__ = ("game", "history", "position")
+
+    def __init__(self, game: "Game", position: Array, history: list[int]) -> None:
+        self.game = game
+        self.position = position
+        """The game's own record, as an array of length one."""
+        self.history = history
+        """The code of each move so far."""
+
+    @property
+    def player(self) -> int:
+        """The seat to move, or `CHANCE`. Once the game is over it is `OVER`."""
+        return self.position["player"].item()
+
+    @property
+    def is_over(self) -> bool:
+        return self.player == OVER
+
+    @property
+    def moves(self) -> list[str]:
+        """Every move so far, chance's included."""
+        return [self.game.move_names[code] for code in self.history]
+
+    def legal_actions(self) -> Array:
+        """The mover's action numbers in rising order. Chance has none."""
+        actions = np.empty(MAX_ACTIONS, ACTION)
+        count = self.run(queries.list_actions, actions) if self.player >= 0 else 0
+        return np.sort(actions[:count]).astype(np.int64)
+
+    def action_mask(self) -> Array:
+        mask = np.zeros(self.game.num_actions, bool)
+        mask[self.legal_actions()] = True
+        return mask
+
+    def legal_moves(self) -> list[str]:
+        """The text of each legal move, or of each possible outcome on chance's turn."""
+        if self.player == CHANCE:
+            return list(self.odds())
+        return [self.game.move_names[action] for action in self.legal_actions().tolist()]
+
+    def odds(self) -> dict[str, int]:
+        """The weight of each possible outcome. Empty unless it is chance's turn."""
+        if self.player != CHANCE:
+            return {}
+        pile, weights = self._weights()
+        names = self.game.spec.outcome_names[pile]
+        return {names[outcome]: weight for outcome, weight in enumerate(weights.tolist()) if weight}
+
+    def sample_chance(self, rng: np.random.Generator) -> str:
+        """An outcome drawn by its odds. It is not played."""
+        if self.player != CHANCE:
+            raise ValueError("it is not chance's turn")
+        pile, weights = self._weights()
+        totals = weights.cumsum()
+        return self.game.spec.outcome_names[pile][totals.searchsorted(rng.integers(totals[-1]), side="right")]
+
+    def play(self, move: str | int | np.integer[Any]) -> None:
+        """Play a move, given as text or as an action number, in place."""
+        player = self.player
+        if player == OVER:
+            raise IllegalMove(f"cannot play {brief(move)}: the game is over")
+        number = self._outcome(move) if player == CHANCE else self._action(move)
+        code = self.run(queries.try_move, number)
+        if code == queries.REFUSED:
+            reason = self.game.why_illegal(self, number) or f"seat {player} may not play it now"
+            raise self._refusal(self.game.move_names[number], reason)
+        self.history.append(code)
+
+    def copy(self) -> "State":
+        return State(self.game, self.position.copy(), self.history.copy())
+
+    __copy__ = copy
+
+    def scores(self) -> list[int]:
+        """Each seat's score as the position stands."""
+        return self.results()[0]
+
+    def winners(self) -> list[int]:
+        """The seats that win if the game ends here."""
+        return self.results()[1]
+
+    def results(self, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
+        """The scores and the winners, among whom a seat that forfeits cannot be."""
+        scores = np.empty(self.game.players, np.int64)
+        winners = self.run(queries.list_results, scores, forfeiter)
+        return scores.tolist(), [seat for seat in range(len(scores)) if winners >> seat & 1]
+
+    def observation(self, seat: int, kind: str = "flat") -> Observation:
+        """What an environment would show this seat: `flat`, `planes` or `actions`."""
+        seat = check_integer("seat", seat, 0, self.game.players - 1)
+        return Observer(self.game, kind).of(self.position, seat)
+
+    def rollouts(
+        self, count: int, policy: str = "random", seed: int | None = None, threads: int | None = None
+    ) -> Array:
+        """The final scores of games played out from here, in the shape `(count, players)`."""
+        count = check_integer("the number of rollouts", count, 0, MAX_ROLLOUTS)
+        if check_choice("policy", policy, POLICIES) == "greedy":
+            self.game.require_greedy()
+        scores = np.empty((count, self.game.players), np.int64)
+        Crew(threads).run(functools.partial(self.run, run_rollouts, POLICIES[policy], kernel_seed(seed), scores), count)
+        return scores
+
+    def run(self, kernel: Any, *arguments: Any) -> Any:
+        """Call a kernel whose first arguments are the rules and this position."""
+        return self.game.engine[kernel](self.game.rulebook, self.position, *arguments)
+
+    def __str__(self) -> str:
+        return self.game.to_text(self)
+
+    def __repr__(self) -> str:
+        return f"<State of {self.game!r} after {len(self.history)} moves>"
+
+    def _weights(self) -> tuple[int, Array]:
+        weights = np.empty(MAX_OUTCOMES, np.int32)
+        pile, count = self.run(queries.list_odds, weights)
+        return pile, weights[:count]
+
+    def _outcome(self, move: object) -> int:
+        pile, weights = self._weights()
+        outcome = self.game.outcomes[pile].get(tidy(move)) if isinstance(move, str) else None
+        if outcome is None:
+            raise self._refusal(move, "it is chance's turn, and that is not one of its outcomes")
+        if not weights[outcome]:
+            raise self._refusal(move, "none of those can be drawn now")
+        return outcome
+
+    def _action(self, move: Any) -> int:
+        if isinstance(move, str):
+            try:
+                return self.game.parse_action(move)
+            except IllegalMove:
+                raise self._refusal(move, f"it is seat {self.player}'s turn, and that is not a player's move") from None
+        if not is_integer(move) or not 0 <= move < self.game.num_actions:
+            raise self._refusal(move, f"a move is text, or a number from 0 to {self.game.num_actions - 1}")
+        return int(move)
+
+    def _refusal(self, move: object, reason: str) -> IllegalMove:
+        moves = self.legal_moves()
+        more = f" and {len(moves) - _MOVES_SHOWN} more" if len(moves) > _MOVES_SHOWN else ""
+        return IllegalMove(f"cannot play {brief(move)}: {reason}. Legal: {', '.join(moves[:_MOVES_SHOWN])}{more}")
+
+
+class Dealer:
+    """Plays chance's moves from one shuffle: with one seed, the n-th draw from a pile is always the same."""
+
+    def __init__(self, game: "Game", seed: int) -> None:
+        self._streams = np.empty(MAX_PILES, RNG)
+        game.engine[queries.start_deal](self._streams, kernel_seed(seed))
+
+    def deal(self, state: State) -> None:
+        """Play on until a player is to move or the game is over."""
+        while state.player == CHANCE:
+            state.history.append(state.run(queries.try_move, state.run(queries.next_outcome, self._streams)))

@@ -1,0 +1,74 @@
+"""Running a kernel over a range of items on several cores."""
+
+import functools
+import itertools
+import os
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from tilecore.checks import check_integer
+
+MAX_THREADS = 256
+_PIECES_PER_THREAD = 8
+_WORTH_SHARING_SECONDS = 400e-6  # Waking a thread costs some tens of microseconds.
+_LONGEST_PIECE_SECONDS = 0.1  # Compiled code does not see Ctrl-C.
+_TRIAL_ITEMS = 16
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="tilelab")
+
+
+if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+class Crew:
+    """Shares out one kind of work. With `threads=None` it uses all cores once the work is large enough."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self._threads = None if threads is None else check_integer("threads", threads, 1, MAX_THREADS)
+        self._item_seconds: float | None = None
+
+    def run(self, work: Callable[[int, int], int], items: int) -> int:
+        """Call `work(first, stop)` on pieces that cover the items, and add up what it returns."""
+        first = total = 0
+        if self._item_seconds is None:
+            work(0, 0)  # Loading the kernel must not count as the cost of an item.
+            first = min(items, _TRIAL_ITEMS)
+            total = self._timed(work, 0, first)
+        item_seconds = self._item_seconds or 1e-9
+        worth_sharing = (items - first) * item_seconds > _WORTH_SHARING_SECONDS
+        threads = self._threads or (available_cores() if worth_sharing else 1)
+        pieces = threads * _PIECES_PER_THREAD if threads > 1 else 1
+        size = max(1, min(-(-items // pieces), int(_LONGEST_PIECE_SECONDS / item_seconds)))
+        starts = itertools.count(first, size)
+        cancelled = threading.Event()
+
+        def take_pieces() -> int:
+            subtotal = 0
+            while not cancelled.is_set() and (start := next(starts)) < items:
+                subtotal += self._timed(work, start, min(start + size, items))
+            return subtotal
+
+        if threads == 1:
+            return total + take_pieces()
+        helpers = [_pool().submit(take_pieces) for _ in range(threads - 1)]
+        try:
+            return total + take_pieces() + sum(helper.result() for helper in helpers)
+        finally:
+            cancelled.set()
+            wait(helpers)
+
+    def _timed(self, work: Callable[[int, int], int], first: int, stop: int) -> int:
+        began = time.perf_counter()
+        result = work(first, stop)
+        self._item_seconds = (time.perf_counter() - began) / max(1, stop - first)
+        return result
