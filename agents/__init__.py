@@ -1,0 +1,6 @@
+"""Bots for any game. Only the names in `__all__` are public."""
+
+from agents.base import Agent, Rating
+from agents.specs import make
+
+__all__ = ["Agent", "Rating", "make"]

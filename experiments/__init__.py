@@ -1,0 +1,1 @@
+"""The commands: train, tournament, replay and play."""

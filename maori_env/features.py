@@ -59,7 +59,7 @@ def _best_offer(rules: Struct, state: Struct, seat: Struct, ship: int) -> float:
     for steps in range(1, min(BERTHS, free + budget) + 1):
         fare = max(0, steps - free)
         for depth in range(min(MARKET_SIDE, budget - fare + 1)):
-            kind = state.market[rules.facing[(ship + steps) % BERTHS, depth]] + 0
+            kind = state.market[rules.facing[(ship + steps) % BERTHS, depth]]
             if kind != NOTHING and rules.kinds[kind].volcano:
                 break
             best = max(best, _appeal(rules, seat.board, live, kind) - fare - depth)
@@ -70,7 +70,7 @@ def _best_offer(rules: Struct, state: Struct, seat: Struct, ship: int) -> float:
 def _market_help(rules: Struct, state: Struct, board: Struct, live: int) -> tuple[int, int, int]:
     fitting = joining = closing = 0
     for space in range(MARKET_SPACES):
-        kind = state.market[space] + 0
+        kind = state.market[space]
         if kind != NOTHING and not rules.kinds[kind].volcano:
             fits, joins, closes = promise(rules, board, live, kind)
             fitting, joining, closing = fitting + fits, joining + joins, closing + closes
@@ -99,7 +99,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else 0
     boats = total(board.boats, live)
     fitting, joining, closing = _market_help(rules, state, board, live)
-    stored = own.stored + 0
+    stored = own.stored
     lead = score(rules, state, seat) - best_score
     # fmt: off
     write_values(out, 0, (
@@ -137,7 +137,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         fitting / 8,
         joining / 4,
         min(closing, 2) / 2,
-        _best_offer(rules, state, rival, state.ship + 0) / 5,
+        _best_offer(rules, state, rival, state.ship) / 5,
         _best_offer(rules, state, own, state.ship + free_steps(rules, rival)) / 5,
         fewest_empty / 8,
         turns / 8,

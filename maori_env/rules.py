@@ -86,7 +86,7 @@ def placement(rules: Struct, action: int) -> tuple[int, int]:
     turns, space = 0, action - FIRST_PLACE
     while space >= rules.spaces:  # Nearly always no turn, and so cheaper than dividing.
         turns, space = turns + 1, space - rules.spaces
-    return turns, rules.bit_of[space] + 0
+    return turns, rules.bit_of[space]
 
 
 @kernel
@@ -99,7 +99,7 @@ def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int
         shells = seat.shells - max(0, steps - free)
         first = (steps - 1) * CHOICES
         for depth in range(min(MARKET_SIDE, shells + 1)):
-            kind = state.market[rules.facing[(state.ship + steps) % BERTHS, depth]] + 0
+            kind = state.market[rules.facing[(state.ship + steps) % BERTHS, depth]]
             if kind == NOTHING:
                 continue
             if rules.kinds[kind].volcano:
@@ -107,7 +107,7 @@ def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int
             actions[count] = first + depth
             count += can_store or can_lay(rules, seat, kind, shells - depth)
         actions[count] = first + UNSTORE
-        count += not can_store and can_lay(rules, seat, seat.stored + 0, shells)
+        count += not can_store and can_lay(rules, seat, seat.stored, shells)
         actions[count] = first + DISCARD
         count += can_discard
         actions[count] = first + PASS
@@ -118,7 +118,7 @@ def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int
 @kernel
 def _layings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
     tile = rules.kinds[state.hand]
-    reach = within_reach(rules, seat, seat.shells + 0)
+    reach = within_reach(rules, seat, seat.shells)
     count = 0
     for turns in range(tile.distinct_turns):
         spaces = matching_spaces(rules, seat.board, tile.faces[turns]) & reach
@@ -139,7 +139,7 @@ def legal(rules: Struct, state: Struct, actions: Array) -> int:
     if state.phase == REMOVING:
         return list_bits(actions, 0, removable(seat), rules.first_remove, rules.space_of)
     if state.phase == BOATING:
-        tiles = seat.board.laid if rules.rows_before else rowing_range(seat, seat.shells + 0)
+        tiles = seat.board.laid if rules.rows_before else rowing_range(seat, seat.shells)
         return list_bits(actions, 0, tiles, rules.first_boat, rules.space_of)
     return _layings(rules, state, seat, actions)
 
@@ -258,7 +258,7 @@ def play(rules: Struct, state: Struct, move: int) -> None:
     elif move < rules.first_boat:
         lift(seat.board, 1 << rules.bit_of[move - rules.first_remove])
     else:
-        bit = rules.bit_of[move - rules.first_boat] + 0
+        bit = rules.bit_of[move - rules.first_boat]
         _pay(state, seat, boating_price(rules, seat, bit))
         seat.small_boat = 1 << bit
 

@@ -30,7 +30,7 @@ def whole_wreaths(board: Struct, tiles: int) -> int:
 @kernel
 def points_by_rule(rules: Struct, state: Struct, seat: int) -> tuple[int, int, int, int, int]:
     """The points for palms, wreaths, most boats, most shells and empty spaces."""
-    board, shells = state.seats[seat].board, state.seats[seat].shells + 0
+    board, shells = state.seats[seat].board, state.seats[seat].shells
     kept = kept_tiles(board)
     boats = total(board.boats, kept)
     most_boats = most_shells = True

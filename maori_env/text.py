@@ -9,7 +9,7 @@ from maori_env.tables import turned
 from tilecore import State
 from tilecore.bits import ROW, bits_of
 from tilecore.jit import Struct
-from tilecore.text import grid, headline
+from tilecore.text import board_grid, grid, headline
 
 _KEY = (
     "Land: N E S W, or O for a whole island. p palms, h hut, b boats, s shells, ~ half wreaths, @ small boat, * atoll"
@@ -41,11 +41,9 @@ def _board(seat: Struct, rows: list[str], tiles: list[dict[str, Any]]) -> list[s
         kind, turns = divmod(seat["tiles"][bit], TURNS)
         return "*" * (mark == "*") + tile_text(turned(tiles[kind], turns)) + "@" * (bit in bits_of(seat["small_boat"]))
 
-    lines = [
-        [str(row + 1), *(space(ROW * row + column, mark) for column, mark in enumerate(line))]
-        for row, line in enumerate(rows)
-    ]
-    return grid([["", *"abcdefg"[: len(rows[0])]], *lines])
+    return board_grid(
+        [[space(ROW * row + column, mark) for column, mark in enumerate(line)] for row, line in enumerate(rows)]
+    )
 
 
 def to_text(state: State) -> str:

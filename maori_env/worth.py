@@ -46,7 +46,7 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
     seat = state.seats[state.mover]
     unchanged = board_worth(rules, seat.board)
     for index in range(len(actions)):
-        action, worth, price = actions[index] + 0, unchanged, 0
+        action, worth, price = actions[index], unchanged, 0
         if action < FIRST_START:
             price = sailing_price(rules, seat, action)
         elif FIRST_PLACE <= action < rules.store:
@@ -60,7 +60,7 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
             lift(after, 1 << rules.bit_of[action - rules.first_remove])
             worth = board_worth(rules, after)
         elif action >= rules.first_boat:
-            price = boating_price(rules, seat, rules.bit_of[action - rules.first_boat] + 0)
+            price = boating_price(rules, seat, rules.bit_of[action - rules.first_boat])
         out[index] = worth + SHELL * (seat.shells - price)
 
 

@@ -19,6 +19,7 @@ from tilecore.jit import Array, kernel
 ROW = 8
 MAX_SIDE = 7
 BITS = ROW * MAX_SIDE
+COLUMNS = "abcdefg"
 
 
 @intrinsic
@@ -79,6 +80,11 @@ def bitboard(bits: Iterable[int]) -> int:
     return sum(1 << bit for bit in bits)
 
 
+def rectangle(height: int, width: int) -> list[int]:
+    """The bits of a rectangle on a1, row by row."""
+    return [ROW * row + column for row in range(height) for column in range(width)]
+
+
 def bits_of(board: int) -> list[int]:
     return [bit for bit in range(BITS) if int(board) >> bit & 1]
 
@@ -86,7 +92,7 @@ def bits_of(board: int) -> list[int]:
 def cell_name(bit: int) -> str:
     """`b3` is the second column and the third row from the top."""
     row, column = divmod(bit, ROW)
-    return f"{'abcdefg'[column]}{row + 1}"
+    return f"{COLUMNS[column]}{row + 1}"
 
 
 def placement_name(bit: int, turns: int) -> str:

@@ -9,6 +9,8 @@ from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba import types
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
 from tilecore.cache import DiskCache, Fingerprints, global_values
@@ -45,6 +47,16 @@ def hook(function: Function) -> Function:
     return cast(Function, Kernel(function, is_hook=True))
 
 
+class _Callee(CPUDispatcher):
+    """Takes every integer as `int64`. Numba would compile anew for each width, and for each constant."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        widened = [
+            types.int64 if isinstance(argument, types.Integer) else types.unliteral(argument) for argument in args
+        ]
+        return super().get_call_template(tuple(widened), kws)
+
+
 class Engine(dict[Callable[..., Any], Callable[..., Any]]):
     """One game's compiled code: `engine[some_kernel]` can be called from Python."""
 
@@ -67,7 +79,9 @@ class Engine(dict[Callable[..., Any], Callable[..., Any]]):
 
     def _callee(self, callee: Kernel) -> Any:
         if callee not in self._inner:
-            self._inner[callee] = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(self._bind(callee))
+            self._inner[callee] = _Callee(
+                self._bind(callee), {}, {"nopython": True, "no_cpython_wrapper": True, **_OPTIONS}
+            )
         return self._inner[callee]
 
     def _bind(self, source: Kernel) -> FunctionType:

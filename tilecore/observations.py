@@ -69,8 +69,8 @@ def write_action_features(rules: Struct, state: Struct, action: int, out: Array)
     play(rules, after, action)
     if is_opening(rules, action):
         follow_up, _ = best_follow_up(rules, after)
-        play(rules, after, np.int64(follow_up))
-    write_features(rules, after, np.int64(state.player), out)
+        play(rules, after, follow_up)
+    write_features(rules, after, state.player, out)
 
 
 @kernel
@@ -81,7 +81,7 @@ def write_actions_row(rules: Struct, state: Struct, seat: int, width: int, row: 
         mask_start = len(row) - (len(row) - width) // (width + 1)
         actions = local_array(MAX_ACTIONS, ACTION)
         for index in range(legal(rules, state, actions)):
-            action = np.int64(actions[index])
+            action = actions[index]
             start = (1 + action) * width
             write_action_features(rules, state, action, row[start : start + width])
             row[mask_start + action] = 1

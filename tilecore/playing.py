@@ -101,7 +101,7 @@ def rate_actions(rules: Struct, state: Struct, actions: Array, values: Array) ->
     for index in range(count):
         if is_opening(rules, actions[index]):
             after = clone(state)
-            play(rules, after, np.int64(actions[index]))
+            play(rules, after, actions[index])
             _, values[index] = best_follow_up(rules, after)
     return count
 
@@ -130,7 +130,7 @@ def greedy_action(rules: Struct, state: Struct, rng: Struct) -> int:
 
 @kernel
 def policy_action(rules: Struct, state: Struct, policy: int, rng: Struct) -> int:
-    return np.int64(greedy_action(rules, state, rng) if policy == GREEDY else random_action(rules, state, rng))
+    return greedy_action(rules, state, rng) if policy == GREEDY else random_action(rules, state, rng)
 
 
 @kernel
@@ -138,10 +138,7 @@ def play_out(rules: Struct, state: Struct, policy: int, rng: Struct, streams: Ar
     """Play to the end, and return the number of moves."""
     moves = 0
     while state.player != OVER:
-        if state.player == CHANCE:
-            move = deal(rules, state, streams)
-        else:
-            move = policy_action(rules, state, policy, rng)
+        move = deal(rules, state, streams) if state.player == CHANCE else policy_action(rules, state, policy, rng)
         play(rules, state, move)
         moves += 1
     return moves
@@ -158,7 +155,7 @@ def winning_seats(rules: Struct, state: Struct, scores: Array, forfeiter: int) -
     """A bit for each seat that is ahead, leaving out the forfeiter unless that is `NOBODY`."""
     best, winners = _LOWEST, 0
     for seat in range(rules.players):
-        standing = np.int64(scores[seat]) * _TIEBREAK_SPAN + tiebreak(rules, state, seat)
+        standing = scores[seat] * _TIEBREAK_SPAN + tiebreak(rules, state, seat)
         if seat == forfeiter or standing < best:
             continue
         winners = (winners if standing == best else 0) | 1 << seat
@@ -195,7 +192,7 @@ def run_rollouts(rulebook: Array, start: Array, policy: int, seed: int, scores: 
     for number in range(first, stop):
         state = clone(start[0])
         seed_stream(rng, seed, number)
-        shuffle(streams, np.int64(rng.counter))
+        shuffle(streams, rng.counter)
         moves += play_out(rules, state, policy, rng, streams)
         write_scores(rules, state, scores[number])
     return moves

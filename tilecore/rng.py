@@ -8,29 +8,31 @@ from tilecore.checks import check_seed
 from tilecore.jit import Array, Struct, kernel
 
 RNG = np.dtype([("counter", np.uint64)], align=True)
+MAX_SEED = (1 << 63) - 1
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIXER = np.uint64(0x94D049BB133111EB)
 
 
 @kernel
-def _mix(word: Any) -> Any:
+def _mix(seed: Any) -> Any:
+    word = np.uint64(seed)
     word = (word ^ word >> np.uint64(30)) * _FIRST_MIXER
     word = (word ^ word >> np.uint64(27)) * _SECOND_MIXER
-    return word ^ word >> np.uint64(31)
+    return np.int64(word ^ word >> np.uint64(31))
 
 
 @kernel
 def seed_stream(rng: Struct, seed: int, stream: int) -> None:
     """Start one of the unrelated streams of a seed."""
-    rng.counter = _mix(_mix(np.uint64(seed) + _GOLDEN_GAMMA) + np.uint64(stream) * _GOLDEN_GAMMA)
+    rng.counter = _mix(np.uint64(_mix(np.uint64(seed) + _GOLDEN_GAMMA)) + np.uint64(stream) * _GOLDEN_GAMMA)
 
 
 @kernel
-def random_seed(rng: Struct) -> Any:
+def random_seed(rng: Struct) -> int:
     """63 random bits."""
     rng.counter += _GOLDEN_GAMMA
-    return np.int64(_mix(rng.counter) >> np.uint64(1))
+    return _mix(rng.counter) & MAX_SEED
 
 
 @kernel

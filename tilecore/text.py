@@ -1,5 +1,6 @@
 """Pieces of the games' text rendering."""
 
+from tilecore.bits import COLUMNS
 from tilecore.hooks import CHANCE
 from tilecore.state import State
 
@@ -15,3 +16,8 @@ def grid(rows: list[list[str]]) -> list[str]:
     """Cells centred in columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [" ".join(cell.center(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def board_grid(rows: list[list[str]]) -> list[str]:
+    """Cells under their columns' letters and beside their rows' numbers."""
+    return grid([["", *COLUMNS[: len(rows[0])]], *([str(number), *row] for number, row in enumerate(rows, 1))])

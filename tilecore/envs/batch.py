@@ -15,17 +15,17 @@ from tilecore.game import Game
 from tilecore.hooks import ACTION
 from tilecore.jit import Array
 from tilecore.observations import Observation, Observer
+from tilecore.rng import MAX_SEED
 from tilecore.state import State
 from tilecore.threads import Crew
 
 MAX_ENVS = 65_536
 MAX_BATCH_BYTES = 4 * 1024**3
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
-_SEED_MASK = (1 << 63) - 1
 
 
 class Batch:
-    """Games played side by side. `reset` and `step` return a row of observation for each, and update `masks` and `tables`."""
+    """Games side by side. `reset` and `step` return their observations as rows, and update `masks` and `tables`."""
 
     def __init__(
         self,
@@ -149,7 +149,7 @@ class Batch:
     def _seed(self, seeds: Sequence[int | None], indices: Array) -> None:
         due = [index for index in indices.tolist() if seeds[index] is not None or not self._seeded[index]]
         values = [
-            secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & _SEED_MASK for index in due
+            secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & MAX_SEED for index in due
         ]
         if due:
             self.game.engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))

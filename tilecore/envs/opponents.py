@@ -65,6 +65,6 @@ def _policy(game: Game, bot: Any) -> int:
         return POLICIES[name]
     if not callable(getattr(bot, "act", None)) or isinstance(bot, type):
         raise ValueError(
-            f'an opponent is "greedy", "random" or an object with act(state), such as agents.make(spec); not {brief(bot)}'
+            f'an opponent is "greedy", "random" or an object with act(state), as agents.make gives; not {brief(bot)}'
         )
     return PYTHON

@@ -1,0 +1,47 @@
+"""What every bot offers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tilecore import Game, State
+from tilecore.jit import Array
+
+
+class Rating(NamedTuple):
+    """A bot's opinion of one action."""
+
+    weight: float
+    """How much it favours the action. The weights of a position add up to 1."""
+    value: float
+    """What it expects from the action, on the bot's own scale. Higher is better for the mover."""
+
+
+class Agent:
+    """A bot. It plays any position of the games that `check` accepts."""
+
+    def act(self, state: State) -> int:
+        """The action to play. The state is left unchanged."""
+        analysis = self.analyse(state)
+        return max(analysis, key=analysis.__getitem__)
+
+    def analyse(self, state: State) -> dict[int, Rating]:
+        """A weight and a value for each legal action."""
+        raise NotImplementedError
+
+    def reset(self, seed: int | None = None) -> None:
+        """Begin a new game. From here on, the seed fixes the bot's play."""
+
+    def check(self, game: Game) -> None:
+        """Raise a `ValueError` that says why, if the bot cannot play this game."""
+
+    def _check_turn(self, state: State) -> None:
+        if state.player < 0:
+            raise ValueError("a bot cannot move: " + ("the game is over" if state.is_over else "it is chance's turn"))
+        self.check(state.game)
+
+
+def ratings(actions: Array, weights: Array, values: Array) -> dict[int, Rating]:
+    """An analysis in the order of the actions' numbers, with the weights scaled to add up to 1."""
+    shares = np.asarray(weights, float) / np.sum(weights, dtype=float)
+    return dict(sorted(zip(actions.tolist(), map(Rating, shares.tolist(), values.tolist()), strict=True)))

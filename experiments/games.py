@@ -1,0 +1,29 @@
+"""Games by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from maori_env import Maori
+from piecemaker_env import PieceMaker
+from tilecore import Game
+from tilecore.checks import brief, suggestion
+from tilecore.loading import load_class
+
+BUILT_IN: dict[str, type[Game]] = {game.name: game for game in (Maori, PieceMaker)}
+
+
+def game_class(name: str) -> type[Game]:
+    """A built-in game, or the user's own as `module:Class`."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    source, _, class_name = name.rpartition(":")
+    if not source:
+        raise ValueError(f"{brief(name)} is not a built-in game or module:Class; {suggestion(name, BUILT_IN)}")
+    loaded = load_class(source, class_name)
+    if not issubclass(loaded, Game):
+        raise ValueError(f"{name} is not a subclass of tilecore.Game")
+    return loaded
+
+
+def make_game(name: str, options: Mapping[str, Any]) -> Game:
+    return game_class(name)(**options)

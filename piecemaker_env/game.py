@@ -1,0 +1,55 @@
+"""The game of Piece Maker: its options, and the parts that make it up."""
+
+from typing import Literal
+
+from piecemaker_env import features, notation, observations, rules, scoring, tables, text, worth
+from piecemaker_env.components import FORMAT, SINGLES_EACH
+from piecemaker_env.layout import SLOTS
+from tilecore import Game, Setup, State
+from tilecore.components import ComponentSource
+
+
+class PieceMaker(Game):
+    """Draft pieces and pack them into long chains of one element. See `docs/piecemaker.md`."""
+
+    players: int = 2
+    chains: Literal["all", "longest"] = "all"
+    components: ComponentSource = None
+
+    name = "piecemaker"
+    component_format = FORMAT
+    kernels = (
+        rules.legal,
+        rules.play,
+        rules.odds,
+        rules.pile,
+        rules.is_opening,
+        scoring.score,
+        worth.worths,
+        observations.observe,
+        features.features,
+        features.forecast,
+    )
+
+    def setup(self) -> Setup:
+        rulebook = tables.build_rules(self.options, self.component_data)
+        cells, best_card = rulebook["cells"].item(), rulebook["card_points"].max().item()
+        moves_a_cell = 7  # Draw, take, hold, unhold, place, declare and card, if every piece were one cell.
+        return Setup(
+            rules=rulebook,
+            start=tables.build_start(rulebook[0]),
+            action_names=notation.action_names(rulebook[0]),
+            outcome_names=notation.outcome_names(self.component_data),
+            observation=observations.observation_shapes(self.players, self.component_data),
+            max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
+            max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
+            feature_count=features.FEATURE_COUNT,
+            typical_margin=rulebook["best_card"].item(),
+            typical_worth=8,
+        )
+
+    def to_text(self, state: State) -> str:
+        return text.to_text(state)
+
+    def why_illegal(self, state: State, action: int) -> str:
+        return notation.why_illegal(state, action)
