@@ -60,9 +60,9 @@ def _add_settings(parser: _Parser, settings: Any) -> None:
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
     group = parser.add_argument_group("the game's options")
-    for name, (game, kind) in {
-        name: (game, kind) for game in games for name, kind in game.option_types().items()
-    }.items():
+    owners = {name: game for game in games for name in game.option_types()}
+    for name, game in owners.items():
+        kind = game.option_types()[name]
         default = getattr(game, name)
         help = "a component file (default: the standard set)" if name == "components" else f"default: {default}"
         group.add_argument(
