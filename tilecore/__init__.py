@@ -4,6 +4,7 @@ from tilecore.envs.adapters import Adapters
 from tilecore.game import Game, Setup
 from tilecore.hooks import CHANCE, OVER
 from tilecore.jit import kernel
+from tilecore.records import Record, read_records
 from tilecore.state import IllegalMove, State
 
-__all__ = ["CHANCE", "OVER", "Adapters", "Game", "IllegalMove", "Setup", "State", "kernel"]
+__all__ = ["CHANCE", "OVER", "Adapters", "Game", "IllegalMove", "Record", "Setup", "State", "kernel", "read_records"]
