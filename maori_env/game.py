@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from maori_env import features, notation, observations, rules, scoring, tables, text, worth
+from maori_env import breakdown, choices, drawing, features, inputs, notation, observations, rules, scoring, tables, text, worth
 from maori_env.components import FORMAT, MARKET_SPACES
-from tilecore import Game, Setup, State
+from tilecore import Choice, Game, Setup, State
 from tilecore.components import ComponentSource, total_count
 
 
@@ -31,6 +31,7 @@ class Maori(Game):
         worth.forecast,
         observations.observe,
         features.features,
+        inputs.inputs,
     )
 
     def setup(self) -> Setup:
@@ -45,12 +46,22 @@ class Maori(Game):
             max_margin=self._max_margin(int(rulebook["spaces"].item())),
             max_moves=self._max_moves(),
             feature_count=features.FEATURE_COUNT,
+            input_count=inputs.INPUT_COUNT,
             typical_margin=20,
             typical_worth=6,
         )
 
     def to_text(self, state: State) -> str:
         return text.to_text(state)
+
+    def to_svg(self, state: State) -> str:
+        return drawing.to_svg(state)
+
+    def choices(self, state: State) -> list[Choice]:
+        return choices.choices(state)
+
+    def explain_score(self, state: State, seat: int) -> dict[str, int]:
+        return breakdown.explain_score(state, seat)
 
     def why_illegal(self, state: State, action: int) -> str:
         return notation.why_illegal(state, action)

@@ -2,10 +2,23 @@
 
 from typing import Literal
 
-from piecemaker_env import features, notation, observations, rules, scoring, tables, text, worth
+from piecemaker_env import (
+    breakdown,
+    choices,
+    drawing,
+    features,
+    inputs,
+    notation,
+    observations,
+    rules,
+    scoring,
+    tables,
+    text,
+    worth,
+)
 from piecemaker_env.components import FORMAT, SINGLES_EACH
 from piecemaker_env.layout import SLOTS
-from tilecore import Game, Setup, State
+from tilecore import Choice, Game, Setup, State
 from tilecore.components import ComponentSource
 
 
@@ -28,6 +41,7 @@ class PieceMaker(Game):
         worth.worths,
         observations.observe,
         features.features,
+        inputs.inputs,
         features.forecast,
     )
 
@@ -44,12 +58,22 @@ class PieceMaker(Game):
             max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
             feature_count=features.FEATURE_COUNT,
+            input_count=inputs.INPUT_COUNT,
             typical_margin=rulebook["best_card"].item(),
             typical_worth=8,
         )
 
     def to_text(self, state: State) -> str:
         return text.to_text(state)
+
+    def to_svg(self, state: State) -> str:
+        return drawing.to_svg(state)
+
+    def choices(self, state: State) -> list[Choice]:
+        return choices.choices(state)
+
+    def explain_score(self, state: State, seat: int) -> dict[str, int]:
+        return breakdown.explain_score(state, seat)
 
     def why_illegal(self, state: State, action: int) -> str:
         return notation.why_illegal(state, action)

@@ -1,5 +1,6 @@
 """What all games share. Only the names in `__all__` are public."""
 
+from tilecore.choices import Choice
 from tilecore.envs.adapters import Adapters
 from tilecore.game import Game, Setup
 from tilecore.hooks import CHANCE, OVER
@@ -7,4 +8,16 @@ from tilecore.jit import kernel
 from tilecore.records import Record, read_records
 from tilecore.state import IllegalMove, State
 
-__all__ = ["CHANCE", "OVER", "Adapters", "Game", "IllegalMove", "Record", "Setup", "State", "kernel", "read_records"]
+__all__ = [
+    "CHANCE",
+    "OVER",
+    "Adapters",
+    "Choice",
+    "Game",
+    "IllegalMove",
+    "Record",
+    "Setup",
+    "State",
+    "kernel",
+    "read_records",
+]

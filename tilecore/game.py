@@ -12,6 +12,7 @@ import numpy as np
 
 from tilecore import hooks
 from tilecore.checks import brief, check_choice, check_integer, is_integer, suggestion
+from tilecore.choices import Choice
 from tilecore.components import ComponentFormat, Components
 from tilecore.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, MAX_PLAYERS
 from tilecore.jit import Array, Engine, Kernel
@@ -86,6 +87,18 @@ class Game:
         """What `str(state)` gives."""
         return f"{self.name} after: {', '.join(state.moves) or 'no moves'}"
 
+    def to_svg(self, state: State) -> str:
+        """What `state.to_svg()` gives: an SVG document whose size depends on the options alone."""
+        raise NotImplementedError
+
+    def choices(self, state: State) -> Sequence[Choice]:
+        """Where to click for the mover's moves. Any that is left out becomes a button."""
+        return ()
+
+    def explain_score(self, state: State, seat: int) -> Mapping[str, int]:
+        """The parts that add up to a seat's score, by name."""
+        return {}
+
     def why_illegal(self, state: State, action: int) -> str | None:
         """The rule that an illegal action breaks."""
         return None
@@ -126,6 +139,14 @@ class Game:
 
     def supplies(self, hook: str) -> bool:
         return hook in self.engine.supplied
+
+    @classmethod
+    def has_drawing(cls) -> bool:
+        return cls.to_svg is not Game.to_svg
+
+    def require_drawing(self, purpose: str) -> None:
+        if not self.has_drawing():
+            raise ValueError(f"{purpose} needs a drawing, and {self.name} has none: give it a to_svg(state) method")
 
     def require_greedy(self) -> None:
         if not self.supplies("worths"):

@@ -140,6 +140,15 @@ class State:
         """Call a kernel whose first arguments are the rules and this position."""
         return self.game.engine[kernel](self.game.rulebook, self.position, *arguments)
 
+    def to_svg(self) -> str:
+        """The position as a picture."""
+        self.game.require_drawing("to_svg()")
+        return self.game.to_svg(self)
+
+    def _repr_svg_(self) -> str | None:
+        """Notebooks show this."""
+        return self.to_svg() if self.game.has_drawing() else None
+
     def __str__(self) -> str:
         return self.game.to_text(self)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 
+from tilecore.envs.rendering import render_metadata
 from tilecore.envs.single import Env
 from tilecore.envs.vector import VectorEnv
 from tilecore.game import Game
@@ -19,7 +20,7 @@ class Adapters:
     def register(self, env_id: str) -> None:
         """Make the game known to `gymnasium.make` and `gymnasium.make_vec`."""
         single: Any = functools.partial(Env, self._game)
-        single.metadata = Env.metadata  # Gymnasium reads the render modes before it makes the environment.
+        single.metadata = render_metadata(self._game)  # Gymnasium reads it before it makes the environment.
         gymnasium.register(env_id, entry_point=single, vector_entry_point=functools.partial(VectorEnv, self._game))
 
     def sb3_env(self, num_envs: int = 1, **keywords: Any) -> Any:

@@ -1,21 +1,70 @@
 """The environments' render modes."""
 
+import importlib.util
+import os
+import time
 from typing import Any
 
-from tilecore.checks import check_choice
+import numpy as np
+
+from tilecore.checks import check_choice, optional_import
+from tilecore.game import Game
+from tilecore.raster import EXTRA, rasterise
 from tilecore.state import State
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi"], "render_fps": 4}
+FRAMES_A_SECOND = 4
+_LIBRARIES = {"ansi": (), "rgb_array": ("resvg_py", "PIL"), "human": ("resvg_py", "PIL", "pygame")}
+
+
+def render_metadata(game: type[Game] | Game) -> dict[str, Any]:
+    """Only the modes that work for this game on this machine, since `check_env` tries each one listed."""
+    modes = [
+        mode
+        for mode, libraries in _LIBRARIES.items()
+        if mode == "ansi" or (game.has_drawing() and all(map(importlib.util.find_spec, libraries)))
+    ]
+    return {"render_modes": modes, "render_fps": FRAMES_A_SECOND}
 
 
 class Renderer:
-    """Shows positions in one mode."""
+    """Shows positions in one mode. It holds no library's objects, so it can be copied and pickled."""
 
-    def __init__(self, mode: str | None) -> None:
-        self._mode = None if mode is None else check_choice("render_mode", mode, METADATA["render_modes"])
+    def __init__(self, game: Game, mode: str | None) -> None:
+        self._mode = None if mode is None else check_choice("render_mode", mode, _LIBRARIES)
+        if self._mode in ("rgb_array", "human"):
+            game.require_drawing(f"render_mode={mode!r}")
+            os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+            for library in _LIBRARIES[self._mode]:
+                optional_import(library, EXTRA)
+        self._has_window = self._was_dismissed = False
+        self._shown_at = 0.0
 
     def render(self, state: State) -> Any:
-        return None if self._mode is None else str(state)
+        if self._mode == "ansi":
+            return str(state)
+        if self._mode == "rgb_array":
+            return np.array(rasterise(state.to_svg()))
+        if self._mode == "human" and not self._was_dismissed:
+            self._show(state)
+        return None
 
     def close(self) -> None:
-        """Text holds nothing open."""
+        if self._has_window:
+            optional_import("pygame", EXTRA).display.quit()
+            self._has_window = False
+
+    def _show(self, state: State) -> None:
+        pygame, image = optional_import("pygame", EXTRA), rasterise(state.to_svg())
+        pygame.display.init()
+        window = pygame.display.get_surface()
+        if window is None or window.get_size() != image.size:
+            window = pygame.display.set_mode(image.size)
+            pygame.display.set_caption(state.game.name)
+        self._has_window = True
+        time.sleep(max(0, self._shown_at + 1 / FRAMES_A_SECOND - time.monotonic()))
+        window.blit(pygame.image.frombuffer(image.tobytes(), image.size, "RGB"), (0, 0))
+        pygame.display.flip()
+        self._shown_at = time.monotonic()
+        if any(event.type == pygame.QUIT for event in pygame.event.get()):
+            self._was_dismissed = True  # The program goes on, unwatched.
+            self.close()

@@ -7,7 +7,7 @@ from gymnasium import Wrapper, spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from tilecore.envs.batch import Batch
-from tilecore.envs.rendering import METADATA, Renderer
+from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.envs.stepping import SAME_STEP
 from tilecore.game import Game
 from tilecore.jit import Array
@@ -21,10 +21,10 @@ class Sb3Env(VecEnv):
         self, game: type[Game] | Game, num_envs: int = 1, render_mode: str | None = None, **keywords: Any
     ) -> None:
         self.batch = Batch(game, num_envs, SAME_STEP, keeps_moves=render_mode is not None, **keywords)
-        self._renderer = Renderer(render_mode)
+        self._renderer = Renderer(self.batch.game, render_mode)
         self.game, self.render_mode = self.batch.game, render_mode
         super().__init__(num_envs, self.batch.observer.space(), spaces.Discrete(self.game.num_actions))
-        self.metadata = METADATA
+        self.metadata = render_metadata(game)
 
     def action_masks(self) -> Array:
         return self.batch.masks.astype(bool)

@@ -6,7 +6,7 @@ import gymnasium
 from gymnasium import spaces
 
 from tilecore.envs.batch import Batch
-from tilecore.envs.rendering import METADATA, Renderer
+from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.envs.stepping import FINISHED, NEVER
 from tilecore.game import Game
 from tilecore.jit import Array
@@ -17,12 +17,10 @@ from tilecore.state import State
 class Env(gymnasium.Env[Any, Any]):
     """The learner plays one seat, or every seat with `opponent=None`. See `docs/environments.md`."""
 
-    metadata = METADATA
-
     def __init__(self, game: type[Game] | Game, render_mode: str | None = None, **keywords: Any) -> None:
         self._batch = Batch(game, 1, NEVER, keeps_moves=True, **keywords)
-        self._renderer = Renderer(render_mode)
-        self.render_mode = render_mode
+        self._renderer = Renderer(self._batch.game, render_mode)
+        self.render_mode, self.metadata = render_mode, render_metadata(game)
         self.game = self._batch.game
         self.observation_space = self._batch.observer.space()
         self.action_space = spaces.Discrete(self.game.num_actions)

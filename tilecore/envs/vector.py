@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from tilecore.checks import brief, is_integer
 from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
-from tilecore.envs.rendering import METADATA, Renderer
+from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.observations import Observation
@@ -23,7 +23,7 @@ _AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_S
 class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
     """Many games, stepped in one compiled call. See `docs/environments.md`."""
 
-    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
@@ -39,8 +39,8 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
                 f"autoreset_mode must be AutoresetMode.NEXT_STEP or SAME_STEP, not {brief(autoreset_mode)}"
             )
         self._batch = Batch(game, num_envs, _AUTORESETS[mode], keeps_moves=render_mode is not None, **keywords)
-        self._renderer = Renderer(render_mode)
-        self.metadata = {**METADATA, "autoreset_mode": mode}
+        self._renderer = Renderer(self._batch.game, render_mode)
+        self.metadata = {**render_metadata(game), "autoreset_mode": mode}
         self.game, self.num_envs, self.render_mode = self._batch.game, num_envs, render_mode
         self.single_observation_space = self._batch.observer.space()
         self.single_action_space = spaces.Discrete(self.game.num_actions)
