@@ -21,6 +21,8 @@ from numba.core.compiler import CompileResult
 
 from tilecore.files import write_atomically
 
+QUIET_VARIABLE = "TILELAB_QUIET"
+"""Set for a child process, so that only its parent says that it is compiling."""
 # Their versions stand for their sources.
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 
@@ -104,7 +106,7 @@ def cache_folder() -> Path:
 
 @functools.cache
 def _announce_compiling() -> None:
-    if multiprocessing.parent_process() is None:
+    if multiprocessing.parent_process() is None and QUIET_VARIABLE not in os.environ:
         print("Compiling the engine. Later starts will load it from the cache.", file=sys.stderr)
 
 

@@ -26,6 +26,10 @@ _KEYS = ("format", "game", "rules", "components", "bots", "seed", "deal", "moves
 _PADDING = " \t\n\ufeff\x1a\N{NO-BREAK SPACE}"
 
 
+class TornLine(ValueError):
+    """The file ends part-way through a line, as after a kill or a full disk."""
+
+
 class Forfeit(NamedTuple):
     """The seat that ended a game by failing to move, and how it failed."""
 
@@ -202,19 +206,21 @@ class _Fields(Entry):
         return values
 
 
-def _decode(text: str, origin: str) -> dict[str, Any]:
+def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
     """The object on a line, once it is known to be a record of a format that this version reads."""
-    foreign = f"{origin}: not a game record"
-    if not text.startswith("{") or text == "{":
+    foreign, cut_short = f"{origin}: not a game record", f"{origin}: the record is cut short (truncated)"
+    if is_last and not text.strip("\0"):  # A power cut can leave zeros in place of what was written last.
+        raise TornLine(cut_short)
+    if not text.startswith("{") or (text == "{" and not is_last):
         raise ValueError(f"{foreign}, which is one JSON object on one line: it begins {brief(text[:40])}")
     try:
         values = json.loads(text)
     except json.JSONDecodeError as error:
-        is_cut = text.count("{") > text.count("}")
-        cause = (
-            "the record is cut short (truncated)" if is_cut else f"not valid JSON: {error.msg}, column {error.colno}"
-        )
-        raise ValueError(f"{origin}: {cause}") from None
+        if is_last and (error.pos == len(text) or not text.endswith("}") or "Unterminated" in error.msg):
+            raise TornLine(cut_short) from None
+        if text.count("{") > text.count("}"):
+            raise ValueError(cut_short) from None
+        raise ValueError(f"{origin}: not valid JSON: {error.msg}, at column {error.colno}") from None
     except (ValueError, RecursionError):
         raise ValueError(f"{foreign}: it is nested too deeply, or holds a huge number") from None
     found = values.get("format")
@@ -227,8 +233,8 @@ def _decode(text: str, origin: str) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _parse(text: str, origin: str, **source: Any) -> Record:
-    fields = _Fields(_decode(text, origin), _KEYS, origin)
+def _parse(values: dict[str, Any], origin: str, **source: Any) -> Record:
+    fields = _Fields(values, _KEYS, origin)
     scores = fields.integers("scores", -MAX_SCORE, MAX_SCORE)
     if not 2 <= len(scores) <= MAX_PLAYERS:
         fields.refuse("scores", f"a game has 2 to {MAX_PLAYERS} seats")
@@ -279,4 +285,5 @@ def read_records(path: str | os.PathLike[str], game: type[Game] | Game | None = 
         if len(line) > MAX_LINE_LENGTH:
             raise ValueError(f"{origin}: too long for a record: the limit is {MAX_LINE_LENGTH:,} characters")
         if text := line.strip(_PADDING):
-            yield _parse(text, origin, path=str(path), line=number, game_class=game_class)
+            values = _decode(text, origin, is_last=not line.endswith("\n"))
+            yield _parse(values, origin, path=str(path), line=number, game_class=game_class)

@@ -1,0 +1,63 @@
+"""`Event`: all that another process needs in order to play a tournament's games."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from agents.specs import Spec, parse
+from experiments.arena.schedule import Schedule, bot_names
+from experiments.games import make_game
+from tilecore import Game
+from tilecore.loading import load_class
+
+_MAIN = "__main__"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    game: str
+    """As the user gave it."""
+    game_name: str
+    """As records give it. A game loaded from a file would have another name at another path."""
+    arguments: dict[str, Any]
+    specs: tuple[str, ...]
+    schedule: Schedule
+    move_seconds: float
+    script_classes: bytes
+    """Classes of the calling script or notebook, which no other process can import, pickled whole."""
+
+    @classmethod
+    def of(cls, name: str, game: Game, specs: Sequence[str], seed: int, move_seconds: float) -> "Event":
+        schedule = Schedule(bot_names(specs), game.players, seed)
+        named = [name.rpartition(":")[::2], *((spec.source, spec.class_name) for spec in map(parse, specs))]
+        classes = {class_name: load_class(_MAIN, class_name) for source, class_name in named if source == _MAIN}
+        try:
+            script_classes = cloudpickle.dumps(classes)
+        except Exception as error:
+            raise ValueError(f"cannot send {', '.join(classes)} to another process ({error}): use a file") from error
+        return cls(
+            game=name,
+            game_name=game.name,
+            arguments=game.arguments(),
+            specs=tuple(specs),
+            schedule=schedule,
+            move_seconds=move_seconds,
+            script_classes=script_classes,
+        )
+
+    def load_game(self) -> Game:
+        """In a child process: take in the script's classes, and make the game."""
+        vars(sys.modules[_MAIN]).update(cloudpickle.loads(self.script_classes))
+        return make_game(self.game, self.arguments)
+
+
+def bot_file(spec: Spec) -> Path | None:
+    """The checkpoint or the Python file that a spec names, if it names one."""
+    path = Path(spec.source)
+    if spec.kind == "checkpoint":
+        return path / "agent.safetensors" if path.is_dir() else path
+    return path if spec.kind == "user" and path.suffix == ".py" else None

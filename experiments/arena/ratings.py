@@ -1,0 +1,90 @@
+"""Elo ratings by Luce's choice model: a seat's chance to win is its bot's strength over that of the table."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from experiments.arena.shares import PRIOR_DEALS, Estimate, critical_value
+from tilecore.jit import Array
+
+ELO_A_NAT = 400 / math.log(10)
+
+
+class Deal(NamedTuple):
+    """The result of one deal, over all its rotations."""
+
+    company: tuple[int, ...]
+    """The bots in rising order, one entry for each seat."""
+    wins: tuple[float, ...]
+    """The games that each entry won. A bot's wins may stand under any of its entries."""
+
+
+def _prior(deals: Mapping[Deal, int]) -> dict[Deal, float]:
+    """Imagined deals that a bot sweeps: `PRIOR_DEALS` for each seat of a typical table, spread over all played."""
+    companies: Counter[tuple[int, ...]] = Counter()
+    for deal, count in deals.items():
+        companies[deal.company] += count
+    seats = len(next(iter(companies)))
+    bots = len(set().union(*companies))
+    weight = PRIOR_DEALS * bots / seats / companies.total()
+    return {
+        Deal(company, tuple(float(seats * (place == winner)) for place in range(seats))): weight * count
+        for company, count in companies.items()
+        for winner in range(seats)
+    }
+
+
+class _Model:
+    """The likelihood of log-strengths. Arrays have a row for each kind of deal and a column for each seat."""
+
+    def __init__(self, deals: Mapping[Deal, int], bots: int) -> None:
+        prior = _prior(deals)
+        self._bots = bots
+        self._company, self._wins = (np.array(column) for column in zip(*deals, *prior, strict=True))
+        self._weights = np.array([*deals.values(), *prior.values()])[:, None]
+        self._games = self._company.shape[1]
+
+    def fit(self) -> Array:
+        start = np.zeros(self._bots)
+        return optimize.minimize(self._loss, start, jac=True, hess=self._curvature, method="trust-exact", tol=1e-7).x
+
+    def covariance(self, strengths: Array) -> Array:
+        """The sandwich estimate, which assumes only that deals are independent, not the games within one."""
+        surprises = self._wins - self._games * self._chances(strengths)
+        bread = np.linalg.inv(self._curvature(strengths))
+        return bread @ self._sum_by_pair(surprises[:, :, None] * surprises[:, None, :]) @ bread
+
+    def _chances(self, strengths: Array) -> Array:
+        return special.softmax(strengths[self._company], axis=1)
+
+    def _loss(self, strengths: Array) -> tuple[float, Array]:
+        # Only differences matter to the model, so a penalty on the sum just picks the answer that averages 0.
+        log_chances = special.log_softmax(strengths[self._company], axis=1)
+        slopes = self._weights * (self._games * np.exp(log_chances) - self._wins)
+        loss = strengths.sum() ** 2 / 2 - (self._weights * self._wins * log_chances).sum()
+        return loss, strengths.sum() + np.bincount(self._company.ravel(), slopes.ravel(), self._bots)
+
+    def _curvature(self, strengths: Array) -> Array:
+        chances = self._chances(strengths)
+        return 1 + self._games * self._sum_by_pair(chances[:, :, None] * (np.eye(self._games) - chances[:, None, :]))
+
+    def _sum_by_pair(self, by_seats: Array) -> Array:
+        pairs = self._company[:, :, None] * self._bots + self._company[:, None, :]
+        totals = np.bincount(pairs.ravel(), (self._weights[:, :, None] * by_seats).ravel(), self._bots**2)
+        return totals.reshape(self._bots, self._bots)
+
+
+def elo_ratings(deals: Mapping[Deal, int], bots: int, anchor: int | None = None) -> list[Estimate]:
+    """Each bot's rating less the anchor's, or less the average if there is none. Every bot must have played."""
+    model = _Model(deals, bots)
+    strengths = model.fit()
+    contrast = np.eye(bots) - (1 / bots if anchor is None else np.eye(bots)[anchor])
+    samples = sum(deals.values())
+    spare = max(samples - (bots - 1), 1)
+    variances = np.diag(contrast @ model.covariance(strengths) @ contrast.T) * samples / spare
+    ratings, reaches = ELO_A_NAT * contrast @ strengths, ELO_A_NAT * critical_value(spare) * np.sqrt(variances)
+    return [Estimate(elo, elo - reach, elo + reach) for elo, reach in np.column_stack([ratings, reaches]).tolist()]

@@ -1,0 +1,115 @@
+"""`Referee`: plays any of an event's games, given their numbers."""
+
+import dataclasses
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import agents
+from agents.specs import parse
+from experiments.arena.event import Event
+from experiments.arena.guests import Fault, Guest
+from tilecore import Game, Record, State
+from tilecore.records import Forfeit
+from tilecore.state import Dealer
+
+
+@dataclass
+class Clock:
+    """How long each bot has thought, by name, and over how many moves."""
+
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    moves: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Clock") -> None:
+        for name, seconds in other.seconds.items():
+            self.seconds[name] += seconds
+        self.moves.update(other.moves)
+
+    def mean(self, name: str) -> float | None:
+        return self.seconds[name] / self.moves[name] if self.moves[name] else None
+
+
+@dataclass(frozen=True)
+class Played:
+    """The outcome of one unit of work."""
+
+    records: list[Record]
+    clock: Clock
+    seconds: float
+
+
+class Referee:
+    def __init__(self, event: Event, game: Game | None = None) -> None:
+        self._event, self._schedule = event, event.schedule
+        self._game = game or event.load_game()
+        self._bots: dict[tuple[int, int], agents.Agent | Guest] = {}
+
+    def rehearse(self) -> None:
+        """Try each bot, so that one that cannot play is refused at once, and the kernels reach the cache."""
+        state = self._game.new()
+        Dealer(self._game, 0).deal(state)
+        state.results()
+        for number, name in enumerate(self._schedule.names):
+            bot = self._bot(number)
+            if isinstance(bot, Guest):
+                try:
+                    bot.prepare()
+                except Fault as fault:
+                    raise ValueError(f"bot {name} failed {fault}") from None
+            else:
+                bot.check(self._game)
+                state.copy().play(bot.act(state))
+
+    def source_files(self) -> list[Path]:
+        """After the rehearsal, the files that users' bots are made of."""
+        return [path for bot in self._bots.values() if isinstance(bot, Guest) for path in bot.source_files()]
+
+    def play(self, numbers: range) -> Played:
+        clock, began = Clock(), time.perf_counter()
+        records = [self._play_game(number, clock) for number in numbers]
+        return Played(records, clock, time.perf_counter() - began)
+
+    def close(self) -> None:
+        while self._bots:
+            if isinstance(bot := self._bots.popitem()[1], Guest):
+                bot.close()
+
+    def _bot(self, number: int, copy: int = 0) -> agents.Agent | Guest:
+        """A bot that fills several seats has a copy for each."""
+        if (number, copy) not in self._bots:
+            spec = self._event.specs[number]
+            self._bots[number, copy] = Guest(self._event, number) if parse(spec).kind == "user" else agents.make(spec)
+        return self._bots[number, copy]
+
+    def _play_game(self, number: int, clock: Clock) -> Record:
+        schedule = self._schedule
+        seating, names = schedule.seating(number), schedule.seated_names(number)
+        bots = [self._bot(bot, seating[:seat].count(bot)) for seat, bot in enumerate(seating)]
+        for bot, seed in zip(bots, schedule.bot_seeds(number), strict=True):
+            bot.reset(seed)
+        state, forfeit = self._game.new(), None
+        dealer = Dealer(self._game, schedule.shuffle_seed(number))
+        dealer.deal(state)
+        while (seat := state.player) >= 0:
+            try:
+                _take_turn(state, bots[seat], names[seat], clock)
+            except Fault as fault:
+                forfeit = Forfeit(seat, str(fault))
+                break
+            dealer.deal(state)
+            if len(state.history) > self._game.spec.max_moves:
+                raise ValueError(f"{self._event.game} did not end within its {self._game.spec.max_moves:,} max_moves")
+        record = Record.from_state(state, names, seed=schedule.seed, deal=schedule.deal(number), forfeit=forfeit)
+        return dataclasses.replace(record, game=self._event.game_name, game_class=None)
+
+
+def _take_turn(state: State, bot: agents.Agent | Guest, name: str, clock: Clock) -> None:
+    if isinstance(bot, Guest):
+        bot.prepare()
+    began = time.perf_counter()
+    action = bot.act(state)
+    clock.seconds[name] += time.perf_counter() - began
+    clock.moves[name] += 1
+    state.play(action)

@@ -1,0 +1,160 @@
+"""`Results`: what a tournament found, from its running counts or from its folder."""
+
+import contextlib
+import csv
+import io
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from experiments import folders
+from experiments.arena.ledger import saved_games
+from experiments.arena.ratings import elo_ratings
+from experiments.arena.referee import Clock
+from experiments.arena.schedule import Schedule
+from experiments.arena.shares import Estimate
+from experiments.arena.sprt import Sprt
+from experiments.arena.tally import Tally
+from tilecore import Game, Record
+from tilecore.checks import check_integer, check_seed
+from tilecore.files import write_atomically
+from tilecore.hooks import MAX_PLAYERS
+from tilecore.records import TornLine
+
+COMMAND = "tournament"
+STANDINGS = "standings.csv"
+ANCHOR = "greedy"
+_COLUMNS = ("bot", "games", "win_share", "mean_score", "elo", "elo_low", "elo_high", "forfeits")
+_FORMULA_STARTS = tuple("=+-@\t\r")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """One bot's results."""
+
+    bot: str
+    games: int
+    """Seats played."""
+    win_share: Estimate
+    mean_score: float
+    elo: Estimate
+    forfeits: int
+    first_fault: str | None
+    """The reason for its first forfeit."""
+    scores: dict[int, int]
+    """How often it made each score, from the lowest."""
+    move_seconds: float | None
+    """Its mean time a move in the games just played. Files do not hold it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seat:
+    """One seat's results, whoever sat in it."""
+
+    win_share: Estimate
+    advantage: Estimate
+    """The win share less a fair one."""
+    mean_score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    folder: Path
+    config: dict[str, Any]
+    """What `config.json` holds."""
+    games: int
+    """Those of whole deals, which alone are counted."""
+    deals: int
+    standings: list[Standing]
+    """From the highest rating down."""
+    anchor: str | None
+    """The bot whose rating is 0 by definition. With none, the ratings average 0."""
+    head_to_head: dict[tuple[str, str], Estimate]
+    """How often the first bot finished above the second. A tie counts half."""
+    seats: list[Seat]
+    samples: dict[str, Record]
+    """A few games, by what makes each worth a look."""
+    sprt: Sprt | None
+
+    def standing(self, bot: str) -> Standing:
+        return {standing.bot: standing for standing in self.standings}[bot]
+
+
+def _mean(scores: Counter[int]) -> float:
+    return sum(score * count for score, count in scores.items()) / scores.total()
+
+
+def summarise(folder: Path, config: dict[str, Any], tally: Tally, clock: Clock) -> Results:
+    names, players = tally.schedule.names, tally.schedule.players
+    if idle := [name for name in names if name not in tally.bot_scores]:
+        raise ValueError(f"{folder} has no results yet: {idle[0]} has not finished a deal")
+    anchor = ANCHOR if ANCHOR in names else None
+    ratings = elo_ratings(tally.deals, len(names), names.index(anchor) if anchor else None)
+    standings = [
+        Standing(
+            bot=name,
+            games=tally.bot_scores[name].total(),
+            win_share=tally.bot_shares[name].estimate(),
+            mean_score=_mean(tally.bot_scores[name]),
+            elo=elo,
+            forfeits=tally.forfeits[name],
+            first_fault=tally.first_faults.get(name),
+            scores=dict(sorted(tally.bot_scores[name].items())),
+            move_seconds=clock.mean(name),
+        )
+        for name, elo in zip(names, ratings, strict=True)
+    ]
+    seats = []
+    for seat in range(players):
+        share = tally.seat_shares[seat].estimate()
+        advantage = Estimate(*(bound - 1 / players for bound in share))
+        seats.append(Seat(win_share=share, advantage=advantage, mean_score=_mean(tally.seat_scores[seat])))
+    return Results(
+        folder=folder,
+        config=config,
+        games=tally.deals.total() * players,
+        deals=tally.deals.total(),
+        standings=sorted(standings, key=lambda standing: -round(standing.elo.value, 3)),
+        anchor=anchor,
+        head_to_head={pair: share.estimate() for pair, share in tally.duel_shares.items()},
+        seats=seats,
+        samples=tally.samples,
+        sprt=tally.sprt,
+    )
+
+
+def new_tally(folder: Path, config: dict[str, Any]) -> Tally:
+    """An empty tally for the event that a configuration describes."""
+    try:
+        players = check_integer("players", config["rules"]["players"], 2, MAX_PLAYERS)
+        schedule = Schedule(tuple(config["bots"]), players, check_seed(config["seed"]))
+        elos = config["sprt"]
+        return Tally(schedule, Sprt(elos[0], elos[1], players) if elos else None)
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"{folder / folders.CONFIG} is damaged: {type(error).__name__}: {error}") from None
+
+
+def read_results(folder: str | os.PathLike[str], game: type[Game] | None = None) -> Results:
+    """The results in a tournament's folder, even one still running. `game` lets a user's game's samples replay."""
+    folder = Path(folder)
+    if not (folder / folders.CONFIG).is_file():
+        raise ValueError(f"{folder} is not a tournament's folder: it has no {folders.CONFIG}")
+    config = folders.read_config(folder, COMMAND)
+    tally = new_tally(folder, config)
+    with contextlib.suppress(TornLine):
+        for record in saved_games(folder, tally.schedule, game):
+            tally.add(record)
+    return summarise(folder, config, tally, Clock())
+
+
+def write_standings(results: Results) -> None:
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(_COLUMNS)
+    for row in results.standings:
+        name = f"'{row.bot}" if row.bot.lstrip(" ").startswith(_FORMULA_STARTS) else row.bot
+        elo = [f"{bound:z.1f}" for bound in row.elo]
+        table.writerow([name, row.games, f"{row.win_share.value:.6f}", f"{row.mean_score:z.4f}", *elo, row.forfeits])
+    write_atomically(results.folder / STANDINGS, text.getvalue().encode(errors="backslashreplace"))

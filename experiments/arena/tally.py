@@ -1,0 +1,112 @@
+"""`Tally`: the running counts of an event. They take little more memory for more games."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import TypeVar
+
+from experiments.arena.ratings import Deal
+from experiments.arena.schedule import Schedule
+from experiments.arena.shares import Share
+from experiments.arena.sprt import Sprt
+from tilecore import Record
+
+Key = TypeVar("Key")
+
+
+def _lead(record: Record) -> int:
+    second, first = sorted(record.scores)[-2:]
+    return first - second
+
+
+_SAMPLES: dict[str, Callable[[Record], int]] = {
+    "first game": lambda record: 0,
+    "highest score": lambda record: max(record.scores),
+    "closest game": lambda record: -_lead(record),
+}
+
+
+class Tally:
+    """Takes the games in the schedule's order. A deal counts once all its rotations are in."""
+
+    def __init__(self, schedule: Schedule, sprt: Sprt | None = None) -> None:
+        self.schedule, self.sprt = schedule, sprt
+        self.games = 0
+        self.deals: Counter[Deal] = Counter()
+        self.bot_shares: defaultdict[str, Share] = defaultdict(Share)
+        self.seat_shares: defaultdict[int, Share] = defaultdict(Share)
+        self.duel_shares: defaultdict[tuple[str, str], Share] = defaultdict(Share)
+        self.bot_scores: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self.seat_scores: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        self.forfeits: Counter[str] = Counter()
+        self.first_faults: dict[str, str] = {}
+        self._samples: dict[str, tuple[int, Record]] = {}
+        self._numbers = {name: number for number, name in enumerate(schedule.names)}
+        self._open_deal: list[Record] = []
+
+    @property
+    def is_decided(self) -> bool:
+        return self.sprt is not None and self.sprt.accepted is not None
+
+    @property
+    def samples(self) -> dict[str, Record]:
+        return {label: record for label, (_, record) in self._samples.items()}
+
+    def add(self, record: Record) -> None:
+        self.games += 1
+        self._open_deal.append(record)
+        if len(self._open_deal) == self.schedule.players:
+            self._count_deal(self._open_deal)
+            self._open_deal = []
+
+    def _count_deal(self, records: list[Record]) -> None:
+        by_bot: defaultdict[str, list[float]] = defaultdict(list)
+        by_seat: defaultdict[int, list[float]] = defaultdict(list)
+        by_duel: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+        for record in records:
+            self._note(record)
+            for seat, name in enumerate(record.bots):
+                share = 1 / len(record.winners) if seat in record.winners else 0.0
+                by_bot[name].append(share)
+                by_seat[seat].append(share)
+            for (name, rank), (rival, rival_rank) in itertools.permutations(_ranks(record), 2):
+                if name != rival:
+                    by_duel[name, rival].append(0.5 if rank == rival_rank else float(rank > rival_rank))
+        _add_samples(self.bot_shares, by_bot)
+        _add_samples(self.seat_shares, by_seat)
+        _add_samples(self.duel_shares, by_duel)
+        company = sorted(records[0].bots, key=self._numbers.__getitem__)
+        wins = (round(sum(by_bot[name]) / company.count(name), 9) for name in company)
+        deal = Deal(tuple(self._numbers[name] for name in company), tuple(wins))
+        self.deals[deal] += 1
+        if self.sprt:
+            self.sprt.add(deal)
+
+    def _note(self, record: Record) -> None:
+        for seat, (name, score) in enumerate(zip(record.bots, record.scores, strict=True)):
+            self.bot_scores[name][score] += 1
+            self.seat_scores[seat][score] += 1
+        if record.forfeit:
+            name = record.bots[record.forfeit.seat]
+            self.forfeits[name] += 1
+            self.first_faults.setdefault(name, record.forfeit.reason)
+            self._samples.setdefault("first forfeit", (0, record))
+            return
+        for label, measure in _SAMPLES.items():
+            merit = measure(record)
+            if label not in self._samples or merit > self._samples[label][0]:
+                self._samples[label] = merit, record
+
+
+def _ranks(record: Record) -> list[tuple[str, tuple[bool, bool, int]]]:
+    """Each seat's bot and how high it finished: winners first, a forfeit last, and the rest by score."""
+    forfeiter = record.forfeit and record.forfeit.seat
+    return [
+        (name, (seat in record.winners, seat != forfeiter, record.scores[seat]))
+        for seat, name in enumerate(record.bots)
+    ]
+
+
+def _add_samples(shares: defaultdict[Key, Share], results: dict[Key, list[float]]) -> None:
+    for key, wins in results.items():
+        shares[key].add(round(sum(wins), 9), len(wins))
