@@ -1,11 +1,12 @@
 """Maori's art. Everything is drawn round the origin."""
 
+import functools
 import math
 from typing import Any
 
 from maori_env.components import EDGES, WHOLE
 from tilecore import svg
-from tilecore.sheet import badge
+from tilecore.panels import badge
 from tilecore.svg import Box
 
 TILE = 72
@@ -119,7 +120,13 @@ def _symbols(tile: dict[str, Any]) -> str:
 
 def tile(face: dict[str, Any]) -> str:
     """A tile of the component file, already turned."""
+    return _tile(**face)
+
+
+@functools.lru_cache(maxsize=1024)  # A replay draws the same tiles in every frame.
+def _tile(**face: Any) -> str:
     land = WHOLE if "volcano" in face else face.get("land")
+    is_cramped = "wreath" in face and sum(face.get(key, 0) for key in ("palms", "hut", "boats", "shells")) > 2
     bands = _COAST[:2] if "volcano" in face else _COAST
     return "\n".join(
         [
@@ -127,15 +134,16 @@ def tile(face: dict[str, Any]) -> str:
             *(svg.shape(_outline(land, reach), colour) for colour, reach in bands if land),
             svg.line("M-31-29q3 3 6 0q3 3 6 0M19 29q3 3 6 0q3 3 6 0", _SHALLOWS) * (not land),
             svg.rect(_SQUARE, "none", stroke="#fff", stroke_opacity=0.35, stroke_width=0.8),
-            VOLCANO if "volcano" in face else _symbols(face),
             *(
                 svg.at(0, 0, svg.at(0, -_HALF, _HALF_WREATH), turn=90 * EDGES.index(edge))
                 for edge in face.get("wreath", "")
             ),
+            VOLCANO if "volcano" in face else svg.at(0, 0, _symbols(face), scale=0.7 if is_cramped else 1),
         ]
     )
 
 
+@functools.cache
 def space(mark: str) -> str:
     """An empty space of a board, by its character in the component file."""
     if mark == "#":

@@ -19,7 +19,7 @@ from maori_env.layout import (
 from maori_env.rules import boating_price, laying_price, sailing_price
 from tilecore import Choice, State, svg
 from tilecore.jit import Array, kernel
-from tilecore.sheet import counted, turn_name
+from tilecore.panels import counted, turn_name
 
 
 @kernel

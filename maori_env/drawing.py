@@ -12,7 +12,7 @@ from tilecore import Game, State, svg
 from tilecore.bits import ROW, bits_of
 from tilecore.hooks import MAX_ACTIONS
 from tilecore.jit import Array, kernel
-from tilecore.sheet import HEADER, Grid, Sheet, counted, mark, well
+from tilecore.panels import HEADER, Grid, Panels, counted, mark, well
 from tilecore.svg import FADED_INK, Box
 
 _QUAY = 40  # The water round the market, where the berths are.
@@ -37,11 +37,11 @@ class Plan:
         rows, columns = len(self.rows), len(self.rows[0])
         width = max(_HARBOUR + _MARGIN, columns * TILE + 2 * _MARGIN) + _SIDEBAR
         height = HEADER + max(_HARBOUR, rows * TILE + _MARGIN) + _MARGIN
-        self.sheet = Sheet(game.players, width, height)
-        self.market = Grid(_play_area(self.sheet.table, _MARGIN), MARKET_SIDE, MARKET_SIDE, TILE)
-        self.boards = [Grid(_play_area(panel, 2 * _MARGIN), rows, columns, TILE) for panel in self.sheet.seats]
-        self.hand = _pocket(self.sheet.table)
-        self.storages = [_pocket(panel) for panel in self.sheet.seats]
+        self.panels = Panels(game.players, width, height)
+        self.market = Grid(_play_area(self.panels.table, _MARGIN), MARKET_SIDE, MARKET_SIDE, TILE)
+        self.boards = [Grid(_play_area(panel, 2 * _MARGIN), rows, columns, TILE) for panel in self.panels.seats]
+        self.hand = _pocket(self.panels.table)
+        self.storages = [_pocket(panel) for panel in self.panels.seats]
 
     def market_space(self, space: int) -> Box:
         row, column = divmod(space, MARKET_SIDE)
@@ -144,7 +144,7 @@ def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
     sailing, *rest = actions[sailings[-1] :]
     choice = sailing % CHOICES
     if choice < UNSTORE and not rest:
-        return [*changed, plan.market_space(rules["facing"][ship, choice]), plan.hand]
+        return [*changed, plan.market_space(int(rules["facing"][ship, choice])), plan.hand]
     if choice == UNSTORE and not rest:
         return [*changed, plan.hand]
     if rules["store"] in rest or (choice == DISCARD and not rules["discards_laid"]):
@@ -166,7 +166,7 @@ def to_svg(state: State) -> str:
         key.append((art.SMALL_BOAT, "Small boat: the next tile must touch its space"))
     if "*" in "".join(plan.rows):
         key.append((art.DOUBLED, "Atoll: palms and boats score double"))
-    return plan.sheet.picture(
+    return plan.panels.picture(
         state,
         TASKS.get(state.position["phase"].item(), ""),
         key,

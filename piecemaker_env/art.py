@@ -1,5 +1,6 @@
 """Piece Maker's art: cells that differ by symbol as well as by colour, and score cards."""
 
+import functools
 from collections.abc import Mapping
 
 from tilecore import svg
@@ -20,6 +21,7 @@ _SQUARE = Box(-CELL / 2, -CELL / 2, CELL, CELL)
 EMPTY = svg.rect(_SQUARE.inset(_JOINT), "#e9e5da", rx=5)
 
 
+@functools.cache
 def cell(letter: str) -> str:
     """One cell, round the origin."""
     return svg.rect(_SQUARE.inset(_JOINT), COLOURS[letter], rx=5) + _SYMBOLS[letter]

@@ -35,7 +35,8 @@ def _cards_drawn(state: State, seat: int) -> list[int]:
     """A position keeps only the sum of a seat's cards, so the game is played again."""
     if not state.scores()[seat]:
         return []
-    earlier, cards = state.game.new(), []
+    earlier = state.game.new()
+    cards: list[int] = []
     for move in state.moves:
         position = earlier.position[0]
         is_own_card = position["phase"] == SCORING and position["mover"] == seat

@@ -9,7 +9,7 @@ from piecemaker_env.layout import FIRST_DECLARE, FIRST_PLACE, HOLD
 from piecemaker_env.tables import turned
 from tilecore import Choice, State, svg
 from tilecore.bits import ROW
-from tilecore.sheet import WELL, turn_name
+from tilecore.panels import WELL, turn_name
 
 
 def _grip(letters: dict[int, str]) -> int:

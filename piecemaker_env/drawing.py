@@ -10,8 +10,8 @@ from piecemaker_env.layout import DECLARING, ELEMENT_NAMES, HOLD, NOTHING, SLOTS
 from piecemaker_env.notation import TASKS
 from piecemaker_env.tables import piece_box, rows_of_kinds, turned
 from tilecore import Game, State, svg
-from tilecore.bits import MAX_SIDE, bits_of, rectangle
-from tilecore.sheet import HEADER, LAST_MOVE, Grid, Sheet, badge, last_action_index, mark, well
+from tilecore.bits import MAX_SIDE, bits_of, cell_name, rectangle
+from tilecore.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
 from tilecore.svg import FADED_INK, Box
 
 _WIDTH, _HEIGHT = 490, 382
@@ -31,8 +31,8 @@ class Plan:
 
     def __init__(self, game: Game) -> None:
         data, side = game.component_data, game.component_data["board_size"]
-        self.sheet = Sheet(game.players, _WIDTH, _HEIGHT)
-        table, seats, top = self.sheet.table, self.sheet.seats, HEADER + 22
+        self.panels = Panels(game.players, _WIDTH, _HEIGHT)
+        table, seats, top = self.panels.table, self.panels.seats, HEADER + 22
         self.slots = [table.part(16 + slot * (_SLOT + 16), top - 6, _SLOT, _SLOT) for slot in range(SLOTS)]
         self.hand = table.part(16, _HEIGHT - _SLOT - 14, _SLOT, _SLOT)
         self.cards = table.part(_SLOT + 32, self.hand.y - table.y, 2 * _SLOT + 16, _SLOT)
@@ -77,13 +77,13 @@ def _card_piles(state: State, area: Box) -> str:
     for number, pile in enumerate(piles):
         row, column = divmod(number, _CARDS_IN_A_ROW)
         points = [card["points"] for card in pile["cards"]] or [0]
-        left = state.position[0]["cards"][number].sum()
+        lengths, left = _span(pile["shortest"], longest[number]), state.position[0]["cards"][number].sum()
         x = area.centre[0] + (column - (min(len(piles), _CARDS_IN_A_ROW) - 1) / 2) * area.width / _CARDS_IN_A_ROW
         parts.append(
             svg.at(
                 x,
                 area.y + (row + 0.5) * area.height / rows,
-                svg.text(0, -35, f"{_span(pile['shortest'], longest[number])} cells", 12),
+                svg.text(0, -35, f"{lengths} cell" + "s" * (lengths != "1"), 12),
                 art.card(_span(min(points), max(points))),
                 svg.text(0, 35, f"{left} left", 12, FADED_INK),
                 scale=1.15 if rows == 1 else 0.8,
@@ -93,7 +93,7 @@ def _card_piles(state: State, area: Box) -> str:
 
 
 def _table(state: State, plan: Plan) -> str:
-    position, panel = state.position[0], plan.sheet.table
+    position, panel = state.position[0], plan.panels.table
     slots = zip(plan.slots, position["display"].tolist(), strict=True)
     return svg.group(
         svg.text(
@@ -139,9 +139,9 @@ def _last_move(state: State, plan: Plan) -> str:
 def to_svg(state: State) -> str:
     plan, phase, seats = Plan(state.game), state.position["phase"].item(), range(state.game.players)
     is_declaring = phase == DECLARING and state.player >= 0
-    return plan.sheet.picture(
+    return plan.panels.picture(
         state,
-        TASKS.get(phase, ""),
+        f"declare the star on {cell_name(next_star(state))}" if is_declaring else TASKS.get(phase, ""),
         _KEY,
         _table(state, plan),
         *(_seat(state, plan, seat) for seat in seats),

@@ -14,6 +14,11 @@ EXTRA = "render"
 _GENERIC_FAMILIES = ("font", "serif", "sans_serif", "monospace", "cursive", "fantasy")
 
 
+def _remove(path: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child must leave its parent's file alone.
+        path.unlink(missing_ok=True)
+
+
 @functools.cache
 def _font(process: int) -> dict[str, Any]:
     """The typeface that Pillow carries within itself, in a file for resvg that lasts as long as the process."""
@@ -21,7 +26,7 @@ def _font(process: int) -> dict[str, Any]:
     descriptor, path = tempfile.mkstemp(suffix=".ttf", prefix="tilelab-")
     with os.fdopen(descriptor, "wb") as file:
         file.write(font.font_bytes)
-    atexit.register(lambda: os.getpid() == process and Path(path).unlink(missing_ok=True))
+    atexit.register(_remove, Path(path), process)
     return {"font_files": [path], **{f"{family}_family": font.getname()[0] for family in _GENERIC_FAMILIES}}
 
 

@@ -35,7 +35,7 @@ def number(value: float) -> str:
     return f"{round(value, 2):g}"
 
 
-def element(tag: str, content: str = "", **attributes: str | float) -> str:
+def element(tag: str, content: str = "", /, **attributes: str | float) -> str:
     """One element. `content` is markup, and `stroke_width` stands for `stroke-width`."""
     written = "".join(
         f' {key.replace("_", "-")}="{html.escape(value) if isinstance(value, str) else number(value)}"'

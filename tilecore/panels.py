@@ -18,7 +18,7 @@ _GAP, _HEADLINE = 10, 42
 _PANEL, _PANEL_EDGE, _MOVER = "#f8f6f0", "#ddd8ca", "#22313b"
 
 
-class Sheet:
+class Panels:
     """Two rows of panels. Its size depends on the game's options alone, so all frames of a film agree."""
 
     def __init__(self, players: int, width: int, height: int) -> None:

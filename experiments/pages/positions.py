@@ -1,0 +1,65 @@
+"""Positions and whole games as data for a page's script."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from tilecore import Record, State
+
+
+def picture(state: State) -> str:
+    """Markup that shows a position: the game's drawing, or its text if it has none."""
+    return state.to_svg() if state.game.has_drawing() else f"<pre>{escape(str(state))}</pre>"
+
+
+def score_sheet(state: State) -> list[dict[str, Any]]:
+    """Each seat's score, and its parts in order."""
+    return [
+        {
+            "total": total,
+            "parts": [(name, int(points)) for name, points in state.game.explain_score(state, seat).items()],
+        }
+        for seat, total in enumerate(state.scores())
+    ]
+
+
+def outcome(record: Record, last: State) -> str:
+    """How a game ended, in a sentence or two."""
+    if record.forfeit:
+        seat, reason = record.forfeit
+        return f"{_won_by(record.bots, last.results(seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
+    return _won_by(record.bots, last.winners()) if last.is_over else "The game is unfinished."
+
+
+def _seat(names: Sequence[str], seat: int) -> str:
+    return f"{names[seat]} (seat {seat})"
+
+
+def _won_by(names: Sequence[str], winners: Sequence[int]) -> str:
+    return f"Won by {' and '.join(_seat(names, seat) for seat in winners)}."
+
+
+def first_decision(states: Sequence[State]) -> int:
+    """How many moves chance makes to set the game up."""
+    return next((count for count, state in enumerate(states) if state.player >= 0), len(states) - 1)
+
+
+def replay_data(record: Record, *, opens_at_end: bool = False) -> dict[str, Any]:
+    """Every position of a game. Pictures repeat most of their lines, so a frame lists its lines by number."""
+    states = list(record.states())
+    numbers: dict[str, int] = {}
+    frames = [
+        {
+            "lines": [numbers.setdefault(line, len(numbers)) for line in picture(state).split("\n")],
+            "scores": score_sheet(state),
+        }
+        for state in states
+    ]
+    return {
+        "names": record.bots,
+        "moves": [(state.player, move) for state, move in zip(states, states[-1].moves, strict=False)],
+        "outcome": outcome(record, states[-1]),
+        "opening": len(states) - 1 if opens_at_end else first_decision(states),
+        "lines": list(numbers),
+        "frames": frames,
+    }

@@ -1,0 +1,80 @@
+"""The settings of `play`, and the session that they describe."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import agents
+from experiments.cli import GAME_HELP, game_options, setting
+from experiments.games import make_game
+from experiments.play.archive import Archive
+from experiments.play.session import Bot, Session
+from experiments.play.typed import play_typed
+from tilecore import Game
+from tilecore.checks import check_integer, optional_import
+from tilecore.rng import MAX_SEED
+
+_LAST_PORT = 65_535
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Play against bots, by clicking in a browser or by typing moves."""
+
+    game: str = setting(GAME_HELP)
+    against: tuple[str, ...] = setting(
+        "one bot for all other seats, or one for each (default: champion where one is shipped, else mcts)",
+        (),
+        metavar="SPEC",
+        action="extend",
+    )
+    hints: str | None = setting("the bot that gives hints (default: the first opponent)", None, metavar="SPEC")
+    seat: int = setting("your seat, counting from 0", 0)
+    seed: int | None = setting("fixes the shuffles and the bots' play (default: a new one each time)", None)
+    out: Path = setting("the file that games are added to", Path("runs", "played.jsonl"))  # noqa: RUF009
+    port: int = setting("the port on 127.0.0.1; 0 takes any that is free", 0)
+    browser: bool = setting("open the page", True)
+    terminal: bool = setting("play by typing moves, with no server", False)
+    options: dict[str, Any] = game_options()  # noqa: RUF009
+
+
+def _bot(spec: str, game: Game) -> Bot:
+    agent = agents.make(spec)
+    agent.check(game)
+    return Bot(spec, agent)
+
+
+def _default_opponent(game: Game) -> str:
+    try:
+        return _bot("champion", game).name
+    except ValueError:
+        return "mcts"
+
+
+def start_session(settings: Settings) -> Session:
+    game = make_game(settings.game, settings.options)
+    seat = check_integer("--seat", settings.seat, 0, game.players - 1)
+    seed = secrets.randbits(32) if settings.seed is None else check_integer("--seed", settings.seed, 0, MAX_SEED)
+    archive = Archive(Path(settings.out))
+    specs = [settings.against] if isinstance(settings.against, str) else list(settings.against)
+    if len(specs) not in (0, 1, game.players - 1):
+        raise ValueError(
+            f"--against names {len(specs)} bots, and a game of {game.players} players has room for "
+            f"{game.players - 1}: name one bot, or one for each other seat, or change --players"
+        )
+    if len(specs) <= 1:
+        specs = (specs or [_default_opponent(game)]) * (game.players - 1)
+    opponents = [_bot(spec, game) for spec in specs]
+    return Session(game, seat, opponents, _bot(settings.hints or specs[0], game), seed, archive)
+
+
+def run(settings: Settings) -> None:
+    if settings.terminal:
+        play_typed(start_session(settings))
+        return
+    port = check_integer("--port", settings.port, 0, _LAST_PORT)
+    optional_import("flask", "play")
+    from experiments.play.server import serve
+
+    serve(start_session(settings), port, opens_browser=settings.browser)

@@ -1,0 +1,178 @@
+"""Playing in a browser: a server on loopback that holds the game.
+
+GET  /, /game, /record               the page, the position, and the record so far
+POST /move, /bot, /undo, /new, /hint {"revision": ...}, and "move" for /move
+
+A revision names one position of one session, so a repeated or late request changes nothing.
+"""
+
+import dataclasses
+import logging
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask, Response, abort, jsonify, request
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from experiments.pages.positions import outcome, picture, score_sheet
+from experiments.pages.templating import describe, render
+from experiments.play.offers import offers
+from experiments.play.session import BotFailure, OutOfTurn, Session
+from tilecore import IllegalMove
+from tilecore.checks import brief
+from tilecore.records import describe_components
+
+HOST = "127.0.0.1"
+MAX_REQUEST_BYTES = 1024
+_STATUSES: dict[type[Exception], int] = {OutOfTurn: 409, IllegalMove: 422, BotFailure: 500}
+_POLICY = (
+    "default-src 'none'; script-src 'nonce-{}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+class _Table:
+    """The session as the page sees it. Requests take turns at it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._lock, self._revision = session, threading.Lock(), secrets.token_hex(8)
+
+    def game(self) -> dict[str, Any]:
+        with self._lock:
+            return self._view()
+
+    def record(self) -> Response:
+        with self._lock:
+            line = self._session.record().to_json() + "\n"
+        attachment = {"Content-Disposition": "attachment; filename=game.jsonl"}
+        return Response(line, mimetype="application/jsonl", headers=attachment)
+
+    def hint(self) -> dict[str, Any]:
+        fields = _fields()
+        with self._lock:
+            self._expect(fields["revision"])
+            hints = self._session.hints()
+        moves = [{"move": move, "weight": weight, "value": f"{value:.3g}"} for move, (weight, value) in hints]
+        return {"adviser": self._session.adviser.name, "moves": moves}
+
+    def change(self, action: Callable[..., None], keys: tuple[str, ...] = ()) -> dict[str, Any]:
+        fields = _fields(*keys)
+        with self._lock:
+            self._expect(fields.pop("revision"))
+            action(**fields)
+            self._revision = secrets.token_hex(8)
+            return self._view()
+
+    def _expect(self, revision: str) -> None:
+        if revision != self._revision:
+            raise OutOfTurn("the game has moved on since that request was made")
+
+    def _view(self) -> dict[str, Any]:
+        session, state = self._session, self._session.state
+        if state.is_over:
+            turn, status = "nobody", outcome(session.record(), state)
+        elif session.is_bots_turn:
+            turn, status = "bot", f"{session.names[state.player]} (seat {state.player}) is thinking."
+        else:
+            turn, status = "person", f"Your move, in seat {session.seat}."
+        return {
+            "revision": self._revision,
+            "turn": turn,
+            "status": status,
+            "notice": session.notice,
+            "picture": picture(state),
+            "choices": [dataclasses.asdict(choice) for choice in offers(state)] if turn == "person" else [],
+            "names": session.names,
+            "scores": score_sheet(state),
+            "moves": list(session.played),
+            "can_undo": session.can_undo,
+        }
+
+
+def _fields(*keys: str) -> dict[str, str]:
+    """The body of a request, which must have these keys and a revision, all with text, and nothing else."""
+    keys = ("revision", *keys)
+    if not request.is_json:
+        abort(415, "the request must be of the type application/json")
+    # Werkzeug cuts a body that has no stated length at the limit, so the limit is set one byte further.
+    if (request.content_length or 0) > MAX_REQUEST_BYTES or len(request.get_data()) > MAX_REQUEST_BYTES:
+        abort(413, f"a request may hold {MAX_REQUEST_BYTES} bytes at most")
+    try:
+        body = request.get_json(silent=True)
+    except RecursionError:
+        body = None
+    if not isinstance(body, dict) or body.keys() != set(keys) or not all(isinstance(body[key], str) for key in keys):
+        abort(400, f"the request must be a JSON object with text for {' and '.join(keys)}, and nothing else")
+    return body
+
+
+def _refuse_strangers() -> None:
+    """Any site can make the browser call loopback, directly or by a name of its own that points here."""
+    host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+    if host.lower().partition(":")[0] not in (HOST, "localhost"):
+        abort(403, f"this server answers to {HOST} and localhost, not to {brief(host)}")
+    if origin is not None and origin.lower() != f"http://{host.lower()}":
+        abort(403, f"requests from {brief(origin)} are refused")
+    is_opening_page = request.path == "/" and request.headers.get("Sec-Fetch-Dest") == "document"
+    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none") and not is_opening_page:
+        abort(403, "requests from other sites are refused")
+
+
+def _explain(error: Exception) -> tuple[Response, int]:
+    if isinstance(error, HTTPException):
+        return jsonify(error=error.description), error.code or 500
+    return jsonify(error=str(error)), _STATUSES[type(error)]
+
+
+def make_app(session: Session) -> Flask:
+    app, table = Flask(__name__, static_folder=None), _Table(session)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES + 1
+    app.before_request(_refuse_strangers)
+    app.register_error_handler(HTTPException, _explain)
+    for kind in _STATUSES:
+        app.register_error_handler(kind, _explain)
+
+    @app.get("/")
+    def page() -> Response:
+        nonce, game = secrets.token_urlsafe(), session.game
+        options = describe(game.options, describe_components(game))
+        html = render("play.html", title=f"Play {game.name}", subtitle=options, nonce=nonce)
+        return Response(html, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+
+    @app.after_request
+    def keep_private(response: Response) -> Response:
+        response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
+        return response
+
+    app.get("/game")(table.game)
+    app.get("/record")(table.record)
+    app.post("/hint")(table.hint)
+    app.post("/move", endpoint="move")(lambda: table.change(session.play, ("move",)))
+    app.post("/bot", endpoint="bot")(lambda: table.change(session.play_bot))
+    app.post("/undo", endpoint="undo")(lambda: table.change(session.undo))
+    app.post("/new", endpoint="new")(lambda: table.change(session.new_game))
+    return app
+
+
+def listen(session: Session, port: int) -> BaseWSGIServer:
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    try:  # Left to bind the port itself, Werkzeug would end the program on failure.
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise ValueError(f"cannot listen on port {port}: {error.strerror}. Choose another --port") from None
+    with listener:
+        return make_server(HOST, port, make_app(session), threaded=True, fd=listener.fileno())
+
+
+def serve(session: Session, port: int, *, opens_browser: bool) -> None:
+    server = listen(session, port)
+    address = f"http://{HOST}:{server.port}/"
+    print(f"Playing at {address}\nPress Ctrl-C to stop.", flush=True)
+    if opens_browser:  # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    server.serve_forever()

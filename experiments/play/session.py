@@ -1,0 +1,129 @@
+"""One person's games against bots. The browser and the terminal are two faces of this."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agents import Agent, Rating
+from experiments.arena.schedule import Schedule, bot_names
+from experiments.play.archive import Archive
+from tilecore import Game, Record
+from tilecore.state import Dealer
+
+PERSON = "human"
+_HINTS = 3
+
+
+class OutOfTurn(ValueError):
+    """A request that makes no sense in this position."""
+
+
+class BotFailure(ValueError):
+    """A bot raised an error or chose an illegal move. The game is as it was."""
+
+
+class Bot(NamedTuple):
+    name: str
+    agent: Agent
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            raise BotFailure(f"{self.name} failed: {type(error).__name__}: {error}") from error
+
+
+class Session:
+    """Chance plays at once, so `state` always waits for the person or a bot, or is over."""
+
+    def __init__(
+        self, game: Game, seat: int, opponents: Sequence[Bot], adviser: Bot, seed: int, archive: Archive
+    ) -> None:
+        self.game, self.seat, self.adviser = game, seat, adviser
+        specs = [bot.name for bot in opponents]
+        self.names = bot_names([*specs[:seat], PERSON, *specs[seat:]])
+        self._bots = dict(zip((other for other in range(game.players) if other != seat), opponents, strict=True))
+        self._schedule = Schedule(self.names, game.players, seed)  # So the deals are those of a tournament.
+        self._deal, self._archive = -1, archive
+        self._saved: dict[str, int] = {}
+        self.new_game()
+
+    @property
+    def is_bots_turn(self) -> bool:
+        return self.state.player in self._bots
+
+    @property
+    def can_undo(self) -> bool:
+        return any(seat == self.seat for seat, _ in self.played)
+
+    def new_game(self) -> None:
+        self._deal += 1
+        number = self._deal * self.game.players
+        self._shuffle = self._schedule.shuffle_seed(number)
+        self._start_over([])
+        for seat, seed in enumerate(self._schedule.bot_seeds(number)):
+            bot = self._bots.get(seat, self.adviser)
+            with bot.blamed():
+                bot.agent.reset(seed)
+
+    def play(self, move: str) -> None:
+        self._expect_person()
+        self._play(move)
+
+    def play_bot(self) -> None:
+        if not self.is_bots_turn:
+            raise OutOfTurn("it is not a bot's turn")
+        bot = self._bots[self.state.player]
+        with bot.blamed():
+            move = self.game.action_name(bot.agent.act(self.state))
+        self._play(move)
+
+    def undo(self) -> None:
+        """Take back the person's last move and all that followed. The shuffle stays the same."""
+        if not self.can_undo:
+            raise OutOfTurn("you have no move to take back")
+        last = max(index for index, (seat, _) in enumerate(self.played) if seat == self.seat)
+        self._start_over([move for _, move in self.played[:last]])
+
+    def hints(self) -> list[tuple[str, Rating]]:
+        """The adviser's best moves, best first."""
+        self._expect_person()
+        with self.adviser.blamed():
+            analysis = self.adviser.agent.analyse(self.state)
+        best = sorted(analysis, key=analysis.__getitem__, reverse=True)[:_HINTS]
+        return [(self.game.action_name(action), analysis[action]) for action in best]
+
+    def record(self) -> Record:
+        return Record.from_state(self.state, self.names, seed=self._schedule.seed, deal=self._deal)
+
+    def save(self) -> None:
+        """Add the game to the archive, unless it is there already. `notice` says how that went."""
+        record, path = self.record(), self._archive.path
+        try:
+            if (line := record.to_json()) not in self._saved:
+                self._saved[line] = self._archive.add(record)
+            self.notice = f"Saved as game {self._saved[line]} of {path}"
+        except OSError as error:
+            self.notice = f"The game could not be saved in {path}: {error.strerror}"
+
+    def _expect_person(self) -> None:
+        if self.state.player != self.seat:
+            raise OutOfTurn("the game is over" if self.state.is_over else "it is not your turn")
+
+    def _play(self, move: str) -> None:
+        seat = self.state.player
+        self.state.play(move)
+        self.played.append((seat, self.state.moves[-1]))
+        self._dealer.deal(self.state)
+        self.notice = ""
+        if self.state.is_over:
+            self.save()
+
+    def _start_over(self, moves: Sequence[str]) -> None:
+        self.state, self._dealer, self.notice = self.game.new(), Dealer(self.game, self._shuffle), ""
+        self.played: list[tuple[int, str]] = []
+        """Each player's move so far, with its seat."""
+        self._dealer.deal(self.state)
+        for move in moves:
+            self._play(move)

@@ -1,0 +1,168 @@
+"""`python -m experiments.replay`: check recorded games, step through one, or write it as a picture or a page."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from experiments import cli
+from experiments.cli import setting
+from experiments.games import game_class
+from experiments.pages.positions import first_decision, outcome, replay_data
+from experiments.pages.templating import describe, render
+from experiments.terminal import ask, say, say_scores
+from tilecore import CHANCE, Record, State, read_records
+from tilecore.checks import check_integer
+from tilecore.files import write_atomically
+from tilecore.panels import counted
+from tilecore.raster import rasterise
+from tilecore.state import tidy
+
+__all__ = ["Settings", "run"]
+
+_FAULTS_SHOWN = 20
+_FRAME_MS, _LAST_FRAME_MS = 600, 4000
+_KEYS = "Enter: next, b: back, a number: after that move, e: end, q: quit"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Step through a recorded game in the terminal, write it to a file, or check all the records of a file."""
+
+    file: Path = setting("records, one on each line, such as a tournament's games.jsonl")  # noqa: RUF009
+    number: int = setting("which record, counting from 1", 1)
+    move: int | None = setting("the position after this many moves: to start from, or to draw as .svg", None)
+    out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)  # noqa: RUF009
+    check: bool = setting("replay every record, and name the line and move of any that is wrong", False)
+    game: str | None = setting("module:Class, for records of your own game", None)
+
+
+def _records(settings: Settings) -> Iterator[Record]:
+    return read_records(settings.file, game_class(settings.game) if settings.game else None)
+
+
+def _check_all(settings: Settings) -> None:
+    count = wrong = 0
+    for record in _records(settings):
+        count += 1
+        try:
+            record.check()
+        except ValueError as fault:
+            wrong += 1
+            if wrong <= _FAULTS_SHOWN:
+                print(fault, file=sys.stderr)
+    if not count:
+        raise ValueError(f"{settings.file} holds no records")
+    if wrong:
+        shown = f"; the first {_FAULTS_SHOWN} are named above" * (wrong > _FAULTS_SHOWN)
+        raise ValueError(f"{wrong} of {counted(count, 'record')} failed the check{shown}")
+    print(f"{counted(count, 'record')} replayed, with no faults")
+
+
+def _chosen_record(settings: Settings) -> Record:
+    if settings.number < 1:
+        raise ValueError(f"--number counts from 1, so it cannot be {settings.number}")
+    count = 0
+    for count, record in enumerate(_records(settings), 1):
+        if count == settings.number:
+            return record
+    raise ValueError(f"{settings.file} holds {counted(count, 'record')}, so there is no number {settings.number}")
+
+
+def _stops(states: list[State], move: int | None) -> list[int]:
+    """The positions worth stopping at: chance's moves are passed over."""
+    last = len(states) - 1
+    return [count for count, state in enumerate(states) if state.player != CHANCE or count in (move, last)]
+
+
+def _as_svg(record: Record, move: int | None) -> bytes:
+    record.load_game().require_drawing("an .svg file")
+    return list(record.states())[-1 if move is None else move].to_svg().encode()
+
+
+def _as_gif(record: Record, move: int | None) -> bytes:
+    record.load_game().require_drawing("a .gif file")
+    states = list(record.states())
+    shown = [states[count] for count in _stops(states, move) if count >= (move or 0)]
+    first, *rest = (rasterise(state.to_svg()).quantize(method=2) for state in shown)  # 2: fast octree
+    durations, film = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS], io.BytesIO()
+    first.save(film, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return film.getvalue()
+
+
+def _as_html(record: Record, move: int | None) -> bytes:
+    replay = replay_data(record) | ({} if move is None else {"opening": move})
+    options = describe(record.rules, record.components)
+    return render("replay.html", title=f"Replay of {record.game}", subtitle=options, replay=replay)
+
+
+_FORMATS: dict[str, Callable[[Record, int | None], bytes]] = {".html": _as_html, ".svg": _as_svg, ".gif": _as_gif}
+
+
+def _write(record: Record, move: int | None, out: Path) -> None:
+    content = _FORMATS[out.suffix.lower()](record, move)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, content)
+    say(f"Wrote {out}")
+
+
+def _show(record: Record, states: list[State], count: int) -> None:
+    print(f"\n{states[count]}\n")
+    first = max((earlier for earlier in range(count) if states[earlier].player != CHANCE), default=count)
+    say(f"After move {count} of {len(states) - 1}: {', '.join(states[count].moves[first:]) or 'the set-up'}")
+    say_scores(states[count], record.bots)
+    if count == len(states) - 1:
+        say(outcome(record, states[count]))
+
+
+def _step_through(record: Record, move: int | None) -> None:
+    states = list(record.states())
+    stops, last = _stops(states, move), len(states) - 1
+    count = first_decision(states) if move is None else move
+    _show(record, states, count)
+    while (typed := ask(f"{_KEYS} > ")) is not None:
+        key = tidy(typed)
+        if key in ("q", "quit") or (not key and count == last):
+            return
+        places = {str(number): number for number in range(len(states))} | {
+            "": min((stop for stop in stops if stop > count), default=last),
+            "b": max((stop for stop in stops if stop < count), default=count),
+            "e": last,
+        }
+        if key in places:
+            _show(record, states, count := places[key])
+        else:
+            print(f"That is neither one of the keys nor a number from 0 to {last}.")
+    if count != last:  # With nobody at the keys, the result is what is wanted.
+        _show(record, states, last)
+
+
+def _check_out(settings: Settings, out: Path) -> None:
+    if out.suffix.lower() not in _FORMATS:
+        raise ValueError(f"--out {out} must end in one of {', '.join(_FORMATS)}")
+    if out.is_dir():
+        raise ValueError(f"--out {out} is a folder, not a file")
+    if out.resolve() == Path(settings.file).resolve():
+        raise ValueError(f"--out {out} would overwrite the records")
+
+
+def run(settings: Settings) -> None:
+    out = None if settings.out is None else Path(settings.out)
+    if out:
+        _check_out(settings, out)
+    if settings.check:
+        _check_all(settings)
+        if not out:
+            return
+    record = _chosen_record(settings)
+    if settings.move is not None:
+        check_integer("--move", settings.move, 0, len(record.moves))
+    if out:
+        _write(record, settings.move, out)
+    else:
+        _step_through(record, settings.move)
+
+
+if __name__ == "__main__":
+    cli.main("python -m experiments.replay", Settings, run)

@@ -1,0 +1,232 @@
+"""`python -m experiments.play`: its settings, its server and its terminal."""
+
+import contextlib
+import http.client
+import io
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import agents
+from experiments import play
+from experiments.play.command import start_session
+from experiments.play.server import MAX_REQUEST_BYTES, make_app
+from tilecore import read_records
+
+PEBBLES = Path(__file__).parents[1] / "data" / "pebbles.py"
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def settings(game="piecemaker", against=("greedy",), **others):
+    return play.Settings(game, against, **{"seed": 1, **others})
+
+
+def finish(session):
+    while not session.state.is_over:
+        session.play_bot() if session.is_bots_turn else session.play(session.hints()[0][0])
+
+
+@pytest.fixture
+def client():
+    return make_app(start_session(settings())).test_client()
+
+
+def post(client, path, **fields):
+    return client.post(path, json={"revision": client.get("/game").json["revision"], **fields})
+
+
+@contextlib.contextmanager
+def unchanged(client):
+    before = client.get("/game").json, client.get("/record").text
+    yield before[0]["revision"]
+    assert (client.get("/game").json, client.get("/record").text) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "status", "cause"),
+    [
+        ("/move", {}, 400, "text for revision and move"),
+        ("/move", {"move": 0}, 400, "text for"),
+        ("/move", {"move": ["take 1"]}, 400, "text for"),
+        ("/new", {"against": "bots.py:Mine"}, 400, "nothing else"),
+        ("/move", {"move": "unhold"}, 422, "Hold is empty"),
+        ("/move", {"move": "draw 3"}, 422, "not a player's move"),
+        ("/move", {"move": "\ud800"}, 422, "not a player's move"),
+        ("/move", {"move": "take 1", "revision": "old"}, 409, "moved on"),
+        ("/move", {"move": "take 1" + " " * MAX_REQUEST_BYTES}, 413, "bytes at most"),
+        ("/bot", {}, 409, "not a bot's turn"),
+        ("/undo", {}, 409, "no move to take back"),
+        ("/game", {}, 405, "not allowed"),
+        ("/static/page.css", {}, 404, "not found"),
+    ],
+)
+def test_a_bad_request_is_explained_and_changes_nothing(client, path, fields, status, cause):
+    with unchanged(client):
+        response = post(client, path, **fields)
+    assert response.status_code == status and cause in response.json["error"]
+
+
+@pytest.mark.parametrize("body", [b"", b"{", b"null", b"[]", b"\xff\xfe\xfd", b"[" * 1020])
+def test_malformed_json_is_refused(client, body):
+    with unchanged(client):
+        assert client.post("/move", data=body, content_type="application/json").status_code == 400
+
+
+def test_a_form_is_refused(client):
+    with unchanged(client) as revision:
+        assert (
+            client.post("/new", data=json.dumps({"revision": revision}), content_type="text/plain").status_code == 415
+        )
+
+
+def test_a_repeated_request_is_refused(client):
+    post(client, "/move", move="take 1")
+    post(client, "/move", move="hold")
+    request = {"revision": client.get("/game").json["revision"]}
+    assert client.post("/bot", json=request).json["turn"] == "bot"
+    with unchanged(client):
+        assert client.post("/bot", json=request).status_code == 409
+        assert "not your turn" in post(client, "/move", move="place a1").json["error"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://example.test"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test", "Origin": "http://localhost.example.test"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_origins_and_hosts_are_refused(client, headers):
+    with unchanged(client) as revision:
+        assert client.post("/new", json={"revision": revision}, headers=headers).status_code == 403
+        assert {client.get(path, headers=headers).status_code for path in ("/", "/game", "/record")} == {403}
+
+
+def test_the_command_serves_on_loopback_until_interrupted():
+    arguments = [sys.executable, "-m", "experiments.play", "maori", "--against", "greedy", "--no-browser"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = re.fullmatch(r"Playing at http://127\.0\.0\.1:(\d+)/\n", server.stdout.readline())[1]
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=120)) as connection:
+                connection.request("GET", "/game")
+                revision = json.load(connection.getresponse())["revision"]
+                unmeasured = iter([json.dumps({"revision": revision}).encode() + b" " * 2 * MAX_REQUEST_BYTES])
+                connection.request("POST", "/new", unmeasured, {"Content-Type": "application/json"})
+                assert connection.getresponse().status == 413
+            server.send_signal(signal.SIGINT)
+            assert "Traceback" not in server.communicate(timeout=60)[1]
+        finally:
+            server.kill()
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ValueError, match="cannot listen on port"):
+        play.run(settings(port=taken.getsockname()[1], browser=False))
+
+
+def test_undo_returns_to_the_persons_last_decision_with_the_same_shuffle():
+    session = start_session(settings())
+    session.play("take 1")
+    before = session.state.moves
+    session.play("hold")
+    dealt = session.state.moves
+    session.play_bot()
+    session.undo()
+    assert session.state.moves == before
+    session.play("hold")
+    assert session.state.moves == dealt
+
+
+def test_finished_games_are_added_to_the_file_once_each():
+    session = start_session(settings("maori", ("greedy", "random"), seat=1, options={"players": 3}))
+    finish(session)
+    session.save()
+    path = Path("runs/played.jsonl")
+    path.write_text(path.read_text().rstrip())  # As an editor may leave it.
+    session.new_game()
+    finish(session)
+    first, second = read_records(path)
+    assert first.bots == ["greedy", "human", "random"] and first.moves[:16] != second.moves[:16]
+    assert second.check().scores() == session.state.scores() and "game 2 of" in session.notice
+
+
+def test_a_file_that_cannot_be_written_does_not_lose_the_game():
+    session = start_session(settings())
+    Path("runs").touch()
+    finish(session)
+    assert "could not be saved" in session.notice and session.record().check().is_over
+
+
+def test_a_failing_bot_is_named_and_the_game_stays():
+    Path("broken.py").write_text("class Bot:\n    def act(self, state):\n        raise SystemExit('tired')\n")
+    client = make_app(start_session(settings(against=("broken.py:Bot",), seat=1))).test_client()
+    with unchanged(client):
+        assert post(client, "/bot").json["error"] == "broken.py:Bot failed: SystemExit: tired"
+
+
+@pytest.mark.parametrize("is_shipped", [True, False])
+def test_the_default_opponent_is_champion_where_one_is_shipped(monkeypatch, is_shipped):
+    class Stranger(agents.Agent):
+        def check(self, game):
+            raise ValueError("none is shipped")
+
+    monkeypatch.setattr(agents, "make", lambda spec: agents.Agent() if is_shipped or spec == "mcts" else Stranger())
+    assert start_session(settings(against=())).names[1] == ("champion" if is_shipped else "mcts")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"seat": 2}, "--seat must be"),
+        ({"seed": -1}, "--seed must be"),
+        ({"port": 70_000}, "--port must be"),
+        ({"against": ("greedy", "random")}, "names 2 bots"),
+        ({"against": ("gredy",)}, "did you mean 'greedy'"),
+        ({"out": "."}, "not a file that can be written"),
+        ({"out": "notes.txt/games.jsonl"}, "not a file that can be written"),
+        ({"out": "notes.txt"}, "not a game record"),
+    ],
+)
+def test_a_mistake_is_named_before_the_game_starts(wrong, cause):
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(ValueError, match=cause):
+        play.run(settings(browser=False, **wrong))
+    assert Path("notes.txt").read_text() == "mine"
+
+
+def typed(monkeypatch, capsys, lines, **others):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines) + "\n"))
+    play.run(settings(terminal=True, **others))
+    return capsys.readouterr().out
+
+
+def test_the_terminal_forgives_case_spaces_and_mistakes(monkeypatch, capsys):
+    lines = ["  TAKE   2 ", "undo", "take1", "place z9", "HINT", "PlaceA1", "save", "quit", "take 1"]
+    out = typed(monkeypatch, capsys, lines)
+    (record,) = read_records("runs/played.jsonl")
+    assert [move for move in record.moves if not move.startswith(("deal", "draw"))][:2] == ["take 1", "place a1"]
+    assert "cannot play 'place z9'" in out and "weight" in out and "Seat 1, greedy: take" in out
+
+
+def test_the_terminal_shows_prices(monkeypatch, capsys):
+    assert "sail 3 pass (1 shell)" in typed(monkeypatch, capsys, [], game="maori")
+
+
+def test_the_terminal_plays_a_users_game_to_its_end(monkeypatch, capsys):
+    out = typed(monkeypatch, capsys, ["take 1"] * 5, game=f"{PEBBLES}:Plain", against=("random",))
+    (record,) = read_records("runs/played.jsonl")
+    assert record.check().is_over and "Won by" in out and "the game is over" in out

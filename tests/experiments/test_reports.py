@@ -1,0 +1,85 @@
+"""`report.html`, read as text. `test_pages_in_browser.py` opens it."""
+
+import dataclasses
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from experiments import folders, tournament
+from experiments.reports import write_tournament_report, write_training_report
+from experiments.reports.axes import Axis
+
+HEADER = "steps,seconds,games,win_rate,win_rate_low,win_rate_high,mean_score,steps_per_second,value_loss\n"
+
+
+def training_report(folder, progress, **config):
+    folders.write_config(folder, "train", {"game": "maori", "options": {"players": 2}, **config})
+    if progress is not None:
+        (folder / "progress.csv").write_text(progress)
+    return write_training_report(folder, "greedy").read_text()
+
+
+def charts(page):
+    return {
+        root.get("aria-label"): root for root in map(ElementTree.fromstring, re.findall("<svg.*?</svg>", page, re.S))
+    }
+
+
+def dots(chart):
+    return [(float(dot.get("cx")), float(dot.get("cy"))) for dot in chart.findall("{*}circle")]
+
+
+def test_training_charts_plot_the_cells_that_are_there(tmp_path):
+    rows = (
+        "100,1,5,0,0,0.1,10,90,\n200,2,9,,,,20,80,nan\n300,3,14,0.25,0.2,0.3,30,70,0.5\n400,4,20,1,0.9,1,40,60,0.4\n500"
+    )
+    page = training_report(tmp_path, HEADER + rows)
+    wins, scores, loss, speed = charts(page).values()
+    assert [len(dots(chart)) for chart in (wins, scores, loss, speed)] == [3, 4, 2, 4]
+    (_, none), (_, quarter), (_, whole) = dots(wins)
+    assert none > whole and quarter == pytest.approx(none + (whole - none) / 4)
+    assert "against greedy" in page and "90.0% to 100.0%" in page
+
+
+@pytest.mark.parametrize(("progress", "count"), [(None, 0), ("", 0), (HEADER, 0), (HEADER + "0,0,0,1,1,1,0,0,0\n", 4)])
+def test_a_run_with_one_row_or_none_has_a_report(tmp_path, progress, count):
+    page = training_report(tmp_path, progress)
+    assert len(charts(page)) == count and ("no progress yet" in page) == (count == 0)
+
+
+def test_names_in_a_training_report_stay_text(tmp_path):
+    name = "<img src=x>\ud800"
+    progress = HEADER.replace("value", "<img src=x>") + "1,1,1,1,1,1,1,1,1\n"
+    page = training_report(tmp_path, progress, game=name, opponent=name, options={"components": {"name": name}})
+    assert "<img" not in page and page.count("&lt;img") >= 5
+
+
+@pytest.mark.parametrize("values", [[0], [5, 5], [-3e-7, 2e-7], [0, 1], [-1206, 73], [8192, 3.9e9], [0.5, 0.5000001]])
+def test_an_axis_holds_its_values_under_distinct_labels(values):
+    axis = Axis(values, 0, 100)
+    labels = [label for _, label in axis.ticks()]
+    assert all(-1e-9 <= axis(value) <= 100 + 1e-9 for value in values)
+    assert 2 <= len(labels) == len(set(labels)) <= 8
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    out = tmp_path_factory.mktemp("event")
+    return tournament.run(tournament.Settings("maori", ("greedy", "random"), games=6, out=out, workers=1, quiet=True))
+
+
+def test_a_tournament_report_holds_the_results_and_needs_no_network(results):
+    page = write_tournament_report(results).read_text()
+    loser = results.standing("random")
+    assert f"({loser.elo.low:.0f} to {loser.elo.high:.0f})" in page and f"<td>{loser.mean_score:.1f}</td>" in page
+    assert f"{results.head_to_head['greedy', 'random'].value:.1%}" in page
+    assert page.count('class="game replay"') == len({record.to_json() for record in results.samples.values()})
+    assert set(re.findall(r"https?://[\w./]+", page)) == {"http://www.w3.org/2000/svg"}
+    assert write_tournament_report(results.folder).read_text() == page
+
+
+def test_a_game_that_cannot_be_replayed_leaves_the_figures(results):
+    stranger = dataclasses.replace(results.samples["first game"], game="elsewhere:Game", game_class=None)
+    page = write_tournament_report(dataclasses.replace(results, samples={"first game": stranger})).read_text()
+    assert "It cannot be replayed" in page and "Head to head" in page
