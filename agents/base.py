@@ -1,10 +1,12 @@
 """What every bot offers."""
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tilecore import Game, State
+from tilecore.checks import brief, suggestion
 from tilecore.jit import Array
 
 
@@ -25,6 +27,10 @@ class Agent:
         analysis = self.analyse(state)
         return max(analysis, key=analysis.__getitem__)
 
+    def act_batch(self, states: Sequence[State]) -> list[int]:
+        """An action for each position."""
+        return [self.act(state) for state in states]
+
     def analyse(self, state: State) -> dict[int, Rating]:
         """A weight and a value for each legal action."""
         raise NotImplementedError
@@ -39,6 +45,13 @@ class Agent:
         if state.player < 0:
             raise ValueError("a bot cannot move: " + ("the game is over" if state.is_over else "it is chance's turn"))
         self.check(state.game)
+
+
+def check_options(bot: str, options: Mapping[str, str], known: Collection[str]) -> None:
+    for key, value in options.items():
+        if key not in known:
+            advice = suggestion(key, known) if known else "it takes none"
+            raise ValueError(f"{bot} has no option {brief(key)} (= {brief(value)}); {advice}")
 
 
 def ratings(actions: Array, weights: Array, values: Array) -> dict[int, Rating]:

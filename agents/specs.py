@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from agents.base import Agent
+from agents.base import Agent, check_options
+from agents.checkpoints import Checkpoint
+from agents.search.agent import Mcts
+from agents.trained import SHIPPED, Shipped, trained_agent
 from agents.users import UserBot
 from agents.yardsticks import Greedy, Random
 from tilecore.checks import brief, check_seed, suggestion
@@ -65,6 +68,11 @@ def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         check_seed(seed)
     if parsed.kind == "user":
         return UserBot(parsed.source, parsed.class_name, parsed.options, seed)
-    if parsed.options:
-        raise ValueError(f"{parsed.source} takes no options")
+    if parsed.kind == "checkpoint":
+        return trained_agent(Checkpoint.load(Path(parsed.source)), parsed.options, seed)
+    if parsed.source == "mcts":
+        return Mcts(parsed.options, seed)
+    if parsed.source in SHIPPED:
+        return Shipped(parsed.source, parsed.options, seed)
+    check_options(parsed.source, parsed.options, ())
     return {"random": Random, "greedy": Greedy}[parsed.source](seed)

@@ -37,7 +37,7 @@ class UserBot(Agent):
 
     def act_batch(self, states: Sequence[State]) -> list[int]:
         if not hasattr(self.bot, "act_batch"):
-            return [self.act(state) for state in states]
+            return super().act_batch(states)
         moves = self.bot.act_batch([state.copy() for state in states])
         return [_as_action(state, move) for state, move in zip(states, moves, strict=True)]
 

@@ -51,6 +51,9 @@ def _add_settings(parser: _Parser, settings: Any) -> None:
         if field.default is dataclasses.MISSING:
             parser.add_argument(field.name, **{"metavar": field.name.upper(), **flag})
             continue
+        if flag.get("nargs") == "?":
+            parser.add_argument(field.name, default=field.default, **flag)
+            continue
         if field.default is False:
             flag["action"] = "store_true"
         elif field.default not in (None, ()):

@@ -3,8 +3,10 @@
 from maori_env.game import Maori
 from tilecore import Adapters
 
-__all__ = ["Maori", "sb3_env"]
+__all__ = ["Maori", "openspiel_game", "pettingzoo_env", "sb3_env"]
 
 _adapters = Adapters(Maori)
 _adapters.register("Maori-v0")
 sb3_env = _adapters.sb3_env
+pettingzoo_env = _adapters.pettingzoo_env
+openspiel_game = _adapters.openspiel_game

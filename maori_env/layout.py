@@ -30,6 +30,7 @@ SYMBOLS = (
 )  # fmt: skip
 SYMBOL_COUNT = len(SYMBOLS)
 LAID_SYMBOLS = SYMBOLS.index("shells")
+SHAPE_BITS = ("north", "east", "south", "west", "wreath_east", "wreath_west")  # See `inputs`.
 
 # One bitboard for each property of the laid tiles. A tile's face is a board with that tile on a1.
 BOARD = np.dtype(
@@ -52,6 +53,7 @@ BOARD = np.dtype(
 KIND = np.dtype(
     [
         ("faces", BOARD, TURNS),
+        ("shapes", np.int64),
         ("symbols", np.float32, SYMBOL_COUNT),
         ("distinct_turns", np.int8),  # The turns that are moves are always the first one, two or four.
         ("shells", np.int8),

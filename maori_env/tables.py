@@ -15,6 +15,7 @@ from maori_env.layout import (
     NOTHING,
     RULES,
     SETTING_UP,
+    SHAPE_BITS,
     STATE,
     SYMBOLS,
     TURNS,
@@ -72,6 +73,8 @@ def _write_kinds(rules: Struct, tiles: list[dict[str, Any]]) -> None:
         kind["shells"], kind["volcano"] = symbols["shells"], symbols["volcano"]
         for turns in range(kind["distinct_turns"]):
             _write_face(kind["faces"][turns], turned(tile, turns))
+            shape = sum(kind["faces"][turns][name] << bit for bit, name in enumerate(SHAPE_BITS))
+            kind["shapes"] |= np.int64("volcano" not in tile) << shape
 
 
 def _write_board(rules: Struct, rows: list[str]) -> None:

@@ -3,8 +3,10 @@
 from piecemaker_env.game import PieceMaker
 from tilecore import Adapters
 
-__all__ = ["PieceMaker", "sb3_env"]
+__all__ = ["PieceMaker", "openspiel_game", "pettingzoo_env", "sb3_env"]
 
 _adapters = Adapters(PieceMaker)
 _adapters.register("PieceMaker-v0")
 sb3_env = _adapters.sb3_env
+pettingzoo_env = _adapters.pettingzoo_env
+openspiel_game = _adapters.openspiel_game

@@ -4,7 +4,7 @@ from tilecore.choices import Choice
 from tilecore.envs.adapters import Adapters
 from tilecore.game import Game, Setup
 from tilecore.hooks import CHANCE, OVER
-from tilecore.jit import kernel
+from tilecore.jit import Array, Struct, kernel
 from tilecore.records import Record, read_records
 from tilecore.state import IllegalMove, State
 
@@ -12,12 +12,14 @@ __all__ = [
     "CHANCE",
     "OVER",
     "Adapters",
+    "Array",
     "Choice",
     "Game",
     "IllegalMove",
     "Record",
     "Setup",
     "State",
+    "Struct",
     "kernel",
     "read_records",
 ]

@@ -25,6 +25,7 @@ QUIET_VARIABLE = "TILELAB_QUIET"
 """Set for a child process, so that only its parent says that it is compiling."""
 # Their versions stand for their sources.
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
+_COMPILER = ("jit.py", "callees.py")
 
 
 def _digest(*parts: object) -> str:
@@ -59,7 +60,7 @@ class Fingerprints:
     """Hashes of kernels: their source and bytecode, and every function and constant they reach."""
 
     def __init__(self, identity: str, resolve: Callable[[Any], Any]) -> None:
-        self._identity = (identity, _source_digest(str(Path(__file__).with_name("jit.py"))))
+        self._identity = (identity, [_source_digest(str(Path(__file__).with_name(name))) for name in _COMPILER])
         self._resolve = resolve
         self._known: dict[FunctionType, str] = {}
 

@@ -8,6 +8,8 @@ body of each other hook is its default.
 import numpy as np
 
 from tilecore.jit import Array, Struct, hook
+from tilecore.memory import local_array
+from tilecore.sheets import MAX_MARKS, end_part, mark
 
 CHANCE = -1
 OVER = -2
@@ -85,3 +87,15 @@ def forecast(rules: Struct, state: Struct, seat: int) -> float:
 def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     """For PPO: write a short description of the seat's position into an array of zeros."""
     observe(rules, state, seat, out)
+
+
+@hook
+def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
+    """For the value network: describe the seat's position on a sheet (see `tilecore.sheets`)."""
+    flat = local_array(MAX_MARKS, np.float32)[: sheet.input_count]
+    flat[:] = 0
+    observe(rules, state, seat, flat)
+    for index in range(len(flat)):
+        if flat[index]:
+            mark(sheet, index, flat[index])
+    end_part(sheet)

@@ -9,11 +9,10 @@ from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from numba import types
-from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
 from tilecore.cache import DiskCache, Fingerprints, global_values
+from tilecore.callees import Callee
 
 Struct: TypeAlias = Any
 """A NumPy record inside a kernel, where its fields are attributes."""
@@ -47,16 +46,6 @@ def hook(function: Function) -> Function:
     return cast(Function, Kernel(function, is_hook=True))
 
 
-class _Callee(CPUDispatcher):
-    """Takes every integer as `int64`. Numba would compile anew for each width, and for each constant."""
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        widened = [
-            types.int64 if isinstance(argument, types.Integer) else types.unliteral(argument) for argument in args
-        ]
-        return super().get_call_template(tuple(widened), kws)
-
-
 class Engine(dict[Callable[..., Any], Callable[..., Any]]):
     """One game's compiled code: `engine[some_kernel]` can be called from Python."""
 
@@ -64,7 +53,16 @@ class Engine(dict[Callable[..., Any], Callable[..., Any]]):
         super().__init__()
         self.supplied: Mapping[str, Any] = {function.__name__: function for function in supplied}
         self._fingerprints = Fingerprints(identity, self._resolve)
-        self._inner: dict[Kernel, Any] = {}
+        self._identity = identity
+        self._callees: dict[str, Callee] = {}
+        self._extensions: dict[tuple[Callable[..., Any], ...], Engine] = {}
+
+    def extended(self, *kernels: Callable[..., Any]) -> "Engine":
+        """This game's engine with more hooks supplied. It shares the code that does not depend on them."""
+        if kernels not in self._extensions:
+            self._extensions[kernels] = Engine(self._identity, [*self.supplied.values(), *kernels])
+            self._extensions[kernels]._callees = self._callees
+        return self._extensions[kernels]
 
     def __missing__(self, entry: Any) -> Callable[..., Any]:
         function = self._bind(entry)
@@ -78,11 +76,14 @@ class Engine(dict[Callable[..., Any], Callable[..., Any]]):
         return value
 
     def _callee(self, callee: Kernel) -> Any:
-        if callee not in self._inner:
-            self._inner[callee] = _Callee(
-                self._bind(callee), {}, {"nopython": True, "no_cpython_wrapper": True, **_OPTIONS}
-            )
-        return self._inner[callee]
+        name = self._name(callee)
+        if name not in self._callees:
+            self._callees[name] = Callee(self._bind(callee), _OPTIONS)
+        return self._callees[name]
+
+    def _name(self, source: Kernel) -> str:
+        # The linker merges symbols of one name, so each game's copy needs a name of its own.
+        return f"{source.__name__}_{self._fingerprints.of(source)}"
 
     def _bind(self, source: Kernel) -> FunctionType:
         original = source.py_func
@@ -91,6 +92,5 @@ class Engine(dict[Callable[..., Any], Callable[..., Any]]):
             if isinstance(value, Kernel):
                 names[name] = self._callee(self._resolve(value))
         bound = FunctionType(original.__code__, names, None, original.__defaults__, original.__closure__)
-        # The linker merges symbols of one name, so each game's copy needs a name of its own.
-        bound.__qualname__ = f"{source.__name__}_{self._fingerprints.of(source)}"
+        bound.__qualname__ = self._name(source)
         return bound

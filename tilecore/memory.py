@@ -15,7 +15,8 @@ _ALIGNMENT = 64
 
 
 def _reserve(context: Any, builder: Any, item: Any, count: int = 1) -> Any:
-    pointer = cgutils.alloca_once(builder, context.get_data_type(item), size=count)
+    with builder.goto_entry_block():  # Numba's own helper would fill it with zeros, byte by byte.
+        pointer = builder.alloca(context.get_data_type(item), size=count)
     pointer.align = _ALIGNMENT
     return pointer
 

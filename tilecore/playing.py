@@ -134,12 +134,21 @@ def policy_action(rules: Struct, state: Struct, policy: int, rng: Struct) -> int
 
 
 @kernel
-def play_out(rules: Struct, state: Struct, policy: int, rng: Struct, streams: Array) -> int:
+def play_randomly(rules: Struct, state: Struct, rng: Struct, streams: Array) -> int:
     """Play to the end, and return the number of moves."""
     moves = 0
     while state.player != OVER:
-        move = deal(rules, state, streams) if state.player == CHANCE else policy_action(rules, state, policy, rng)
-        play(rules, state, move)
+        play(rules, state, deal(rules, state, streams) if state.player == CHANCE else random_action(rules, state, rng))
+        moves += 1
+    return moves
+
+
+@kernel
+def play_greedily(rules: Struct, state: Struct, rng: Struct, streams: Array) -> int:
+    """Play to the end, and return the number of moves."""
+    moves = 0
+    while state.player != OVER:
+        play(rules, state, deal(rules, state, streams) if state.player == CHANCE else greedy_action(rules, state, rng))
         moves += 1
     return moves
 
@@ -193,6 +202,9 @@ def run_rollouts(rulebook: Array, start: Array, policy: int, seed: int, scores: 
         state = clone(start[0])
         seed_stream(rng, seed, number)
         shuffle(streams, rng.counter)
-        moves += play_out(rules, state, policy, rng, streams)
+        if policy == GREEDY:
+            moves += play_greedily(rules, state, rng, streams)
+        else:
+            moves += play_randomly(rules, state, rng, streams)
         write_scores(rules, state, scores[number])
     return moves

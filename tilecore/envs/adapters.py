@@ -1,10 +1,12 @@
 """What a game's package offers: its Gymnasium id, and the same game for other libraries."""
 
+import contextlib
 import functools
 from typing import Any
 
 import gymnasium
 
+from tilecore.checks import optional_import
 from tilecore.envs.rendering import render_metadata
 from tilecore.envs.single import Env
 from tilecore.envs.vector import VectorEnv
@@ -18,13 +20,31 @@ class Adapters:
         self._game = game
 
     def register(self, env_id: str) -> None:
-        """Make the game known to `gymnasium.make` and `gymnasium.make_vec`."""
+        """Make the game known to `gymnasium.make` and `make_vec`, and to `pyspiel.load_game` if that is installed."""
         single: Any = functools.partial(Env, self._game)
         single.metadata = render_metadata(self._game)  # Gymnasium reads it before it makes the environment.
         gymnasium.register(env_id, entry_point=single, vector_entry_point=functools.partial(VectorEnv, self._game))
+        with contextlib.suppress(ImportError):
+            from tilecore.envs.spiel import register
+
+            register(self._game)
 
     def sb3_env(self, num_envs: int = 1, **keywords: Any) -> Any:
         """The native batch as a Stable-Baselines3 `VecEnv`."""
         from tilecore.envs.sb3 import Sb3Env  # It loads torch.
 
         return Sb3Env(self._game, num_envs, **keywords)
+
+    def pettingzoo_env(self, **keywords: Any) -> Any:
+        """A PettingZoo `AECEnv`, in which every seat is an agent."""
+        optional_import("pettingzoo", "pettingzoo")
+        from tilecore.envs.aec import make_aec_env
+
+        return make_aec_env(self._game, **keywords)
+
+    def openspiel_game(self, **options: Any) -> Any:
+        """A `pyspiel.Game`."""
+        optional_import("pyspiel", "openspiel")
+        from tilecore.envs.spiel import load
+
+        return load(self._game, options)

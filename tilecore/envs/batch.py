@@ -113,6 +113,14 @@ class Batch:
         self.tables["action"] = action
         return self._run(stepping.ACTING)
 
+    def show(self) -> Array:
+        """The observations again."""
+        return self._run(stepping.STARTING)
+
+    def arrays(self) -> dict[str, Array]:
+        """All that changes in play, for saving and for restoring in place."""
+        return {"tables": self.tables, "states": self._states, "logs": self._logs}
+
     def state(self, index: int) -> State:
         """A copy of a table's position."""
         history = self._logs[index, : self.tables["logged"][index]].tolist()

@@ -23,7 +23,6 @@ class Opponents:
         listed = [] if opponent is None else opponent if isinstance(opponent, list | tuple) else [opponent] * others
         self.policies = [_policy(game, bot) for bot in listed]
         self.agents = {place: bot for place, bot in enumerate(listed) if self.policies[place] == PYTHON}
-        self._games_told: dict[tuple[int, int], int] = {}
 
     def reply(self, tables: Array, states: Array, state_at: Callable[[int], State]) -> None:
         """Write an action at every table that waits for an agent."""
@@ -31,12 +30,12 @@ class Opponents:
         players = states["player"][waiting]
         places = players - (players > tables["seat"][waiting])
         for place, agent in self.agents.items():
-            indices = waiting[places == place].tolist()
-            if not indices:
+            indices = waiting[places == place]
+            if not len(indices):
                 continue
             if hasattr(agent, "reset"):
                 self._announce_games(place, agent, tables, indices)
-            positions = [state_at(index) for index in indices]
+            positions = [state_at(index) for index in indices.tolist()]
             copies = [position.copy() for position in positions]
             moves = agent.act_batch(copies) if hasattr(agent, "act_batch") else [agent.act(copy) for copy in copies]
             if len(moves) != len(positions):
@@ -48,13 +47,12 @@ class Opponents:
                     raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
             tables["action"][indices] = [position.history[-1] for position in positions]
 
-    def _announce_games(self, place: int, agent: Any, tables: Array, indices: list[int]) -> None:
+    def _announce_games(self, place: int, agent: Any, tables: Array, indices: Array) -> None:
         """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
         first_place = next(other for other, bot in self.agents.items() if bot is agent)
-        for index, games in zip(indices, tables["games"][indices].tolist(), strict=True):
-            if self._games_told.get((first_place, index)) != games:
-                self._games_told[first_place, index] = games
-                agent.reset((int(tables["deals"]["counter"][index]) + place) % 2**32)
+        for index in indices[tables["announced"][indices, first_place] != tables["games"][indices]]:
+            tables["announced"][index, first_place] = tables["games"][index]
+            agent.reset((int(tables["deals"]["counter"][index]) + first_place) % 2**32)
 
 
 def _policy(game: Game, bot: Any) -> int:

@@ -73,6 +73,7 @@ TABLE = np.dtype(
         ("action", np.int64),
         ("logged", np.int64),
         ("games", np.int64),
+        ("announced", np.int64, MAX_PLAYERS),  # The last of those games that each agent was reset for.
         ("paid", np.float64, MAX_PLAYERS),
         # What the last step gave:
         ("reward", np.float64),

@@ -1,0 +1,62 @@
+"""Agents from checkpoints, and the ones that each game ships."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from agents.base import Agent, Rating, check_options
+from agents.checkpoints import Checkpoint, train_command
+from agents.ppo.agent import PpoAgent
+from agents.value.agent import ValueAgent, value_budget
+from tilecore import Game, State
+
+SHIPPED = {"ppo": "ppo", "champion": "mcts"}
+"""Each name's algorithm. Its weights are `weights/NAME.safetensors`, beside the game's module."""
+
+
+def trained_agent(checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> Agent:
+    if checkpoint.algo == "mcts":
+        return ValueAgent(checkpoint, options, seed)
+    check_options("a PPO agent", options, ())
+    return PpoAgent(checkpoint)
+
+
+class Shipped(Agent):
+    """Loads the weights of whichever game it is asked to play."""
+
+    def __init__(self, name: str, options: Mapping[str, str], seed: int | None) -> None:
+        if SHIPPED[name] == "mcts":
+            value_budget(name, options)
+        else:
+            check_options(name, options, ())
+        self._name, self._options, self._seed = name, options, seed
+        self._loaded: dict[type[Game], Agent] = {}
+
+    def check(self, game: Game) -> None:
+        self._agent(game).check(game)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._seed = seed
+        for agent in self._loaded.values():
+            agent.reset(seed)
+
+    def act(self, state: State) -> int:
+        return self._agent(state.game).act(state)
+
+    def act_batch(self, states: Sequence[State]) -> list[int]:
+        return self._agent(states[0].game).act_batch(states) if states else []
+
+    def analyse(self, state: State) -> dict[int, Rating]:
+        return self._agent(state.game).analyse(state)
+
+    def _agent(self, game: Game) -> Agent:
+        if type(game) not in self._loaded:
+            home = Path(getattr(inspect.getmodule(game), "__file__", ""))
+            path = home.parent / "weights" / f"{self._name}.safetensors"
+            if not path.is_file():
+                command = train_command(game, SHIPPED[self._name])
+                raise ValueError(f"no {self._name} is shipped for {game.name}. To train one: {command}")
+            checkpoint = dataclasses.replace(Checkpoint.load(path), origin=f"the shipped {self._name}")
+            self._loaded[type(game)] = trained_agent(checkpoint, self._options, self._seed)
+        return self._loaded[type(game)]

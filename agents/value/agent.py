@@ -1,0 +1,34 @@
+"""The bot that searches with a value network."""
+
+from collections.abc import Mapping
+
+from agents.base import check_options
+from agents.checkpoints import Checkpoint
+from agents.search.agent import Budget, Searcher, Style
+from agents.value import guide
+from agents.value.network import aligned, network_shape
+from tilecore import Game
+from tilecore.jit import Array
+
+# The network learns values with these weights for a win and for the margin, so they must not change.
+LEARNED = Style(
+    guide, exploration=0.2, width=8, window=0.2, temperature=0.05, horizon=3, rollout_width=6, follow_ups=3,
+    win_weight=0.25, margin_weight=1.0, trust=4,
+)  # fmt: skip
+
+
+def value_budget(bot: str, options: Mapping[str, str]) -> Budget:
+    check_options(bot, options, ("sims", "ms", "c"))
+    return Budget.from_options(options, default_sims=100, fewest_sims=0)
+
+
+class ValueAgent(Searcher):
+    """With `sims=0` it plays the move whose position the network values most."""
+
+    def __init__(self, checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> None:
+        super().__init__(value_budget("a value agent", options), seed)
+        self._checkpoint = checkpoint
+
+    def _prepare(self, game: Game) -> tuple[Style, Array]:
+        self._checkpoint.check(game)
+        return LEARNED, aligned(self._checkpoint.tensor("network", network_shape(game)))

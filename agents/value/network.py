@@ -1,0 +1,103 @@
+"""The value network, as the kernels run it.
+
+    summary[seat] = sum over the parts of its sheet of relu(PART_BIAS + inputs · INPUTS)
+    value[seat]   = relu(HIDDEN_BIAS + summary[seat] · OWN + mean of the others' summaries · OTHERS) · OUTPUT
+
+The weights are one matrix of `WIDTH` columns, and the names in capitals are its rows.
+"""
+
+import numpy as np
+
+from agents.value.lanes import WIDTH, Lanes, add_scaled, dot, load, store, where_positive, zeros
+from tilecore import Game
+from tilecore.hooks import MAX_PLAYERS, inputs
+from tilecore.jit import Array, Struct, kernel
+from tilecore.memory import local_array, local_record
+from tilecore.sheets import MAX_MARKS, SHEET
+
+OWN, OTHERS, HIDDEN_BIAS = 0, WIDTH, 2 * WIDTH
+OUTPUT, PART_BIAS, INPUTS = range(HIDDEN_BIAS + 1, HIDDEN_BIAS + 4)
+SUMMARIES = MAX_PLAYERS * WIDTH
+_CACHE_LINE = 64
+
+
+def network_shape(game: Game) -> tuple[int, int]:
+    if not game.supplies("inputs") and game.observation_size > MAX_MARKS:
+        raise ValueError(
+            f"a value network needs an `inputs` kernel, or a flat observation of at most {MAX_MARKS:,} values"
+        )
+    return INPUTS + (game.spec.input_count or game.observation_size), WIDTH
+
+
+def aligned(weights: Array) -> Array:
+    """A copy whose rows start on cache lines."""
+    memory = np.empty(weights.nbytes + _CACHE_LINE, np.uint8)
+    copy = memory[-memory.ctypes.data % _CACHE_LINE :][: weights.nbytes].view(np.float32).reshape(weights.shape)
+    copy[:] = weights
+    return copy
+
+
+@kernel
+def fill_sheet(rules: Struct, network: Array, state: Struct, seat: int, sheet: Struct) -> None:
+    sheet.input_count, sheet.marks, sheet.parts = len(network) - INPUTS, 0, 0
+    inputs(rules, state, seat, sheet)
+
+
+@kernel
+def part_sum(network: Array, sheet: Struct, first: int, stop: int) -> Lanes:
+    total = load(network, PART_BIAS)
+    for mark in range(first, stop):
+        total = add_scaled(total, sheet.values[mark], load(network, INPUTS + sheet.inputs[mark]))
+    return total
+
+
+@kernel
+def summarise(rules: Struct, network: Array, state: Struct, seat: int, summaries: Array) -> None:
+    """Write row `seat` of the summaries."""
+    sheet = local_record(SHEET)
+    fill_sheet(rules, network, state, seat, sheet)
+    summary, first = zeros(), 0
+    for part in range(sheet.parts):
+        total = part_sum(network, sheet, first, sheet.part_ends[part])
+        summary, first = add_scaled(summary, 1.0, where_positive(total, total)), sheet.part_ends[part]
+    store(summaries, seat, summary)
+
+
+@kernel
+def _add_layer(total: Lanes, network: Array, first_row: int, summaries: Array, seat: int, scale: float) -> Lanes:
+    even = odd = zeros()  # Two sums, since each addition must wait for the one before.
+    for lane in range(0, WIDTH, 2):
+        even = add_scaled(even, summaries[np.uint64(seat * WIDTH + lane)], load(network, first_row + lane))
+        odd = add_scaled(odd, summaries[np.uint64(seat * WIDTH + lane + 1)], load(network, first_row + lane + 1))
+    return add_scaled(total, scale, add_scaled(even, 1.0, odd))
+
+
+@kernel
+def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Lanes:
+    """The hidden layer before the seat's own summary is added."""
+    others, mean = zeros(), local_array(WIDTH, np.float32)
+    for other in range(rules.players):
+        if other != seat:
+            others = add_scaled(others, 1.0, load(summaries, other))
+    store(mean, 0, others)
+    return _add_layer(load(network, HIDDEN_BIAS), network, OTHERS, mean, 0, 1 / (rules.players - 1))
+
+
+@kernel
+def seat_value(network: Array, summaries: Array, seat: int, rivals: Lanes) -> float:
+    hidden = _add_layer(rivals, network, OWN, summaries, seat, 1.0)
+    return dot(where_positive(hidden, hidden), load(network, OUTPUT))
+
+
+@kernel
+def summarise_all(rules: Struct, network: Array, state: Struct, summaries: Array) -> None:
+    for seat in range(rules.players):
+        summarise(rules, network, state, seat, summaries)
+
+
+@kernel
+def write_values(rules: Struct, network: Array, state: Struct, values: Array) -> None:
+    summaries = local_array(SUMMARIES, np.float32)
+    summarise_all(rules, network, state, summaries)
+    for seat in range(rules.players):
+        values[seat] = seat_value(network, summaries, seat, rivalry(rules, network, summaries, seat))

@@ -1,0 +1,1 @@
+"""Speed beside other toolkits, and the strength ladder. Run `python -m benchmarks --help`."""

@@ -1,0 +1,138 @@
+"""What things cost: starting, memory, batches of every size, and the parts of a PPO run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+from unittest import mock
+
+import gymnasium
+
+from agents.search.tree import NODE
+from benchmarks.measuring import interleave, show
+from benchmarks.workloads import batch_steps, single_steps
+from experiments.games import BUILT_IN
+from experiments.training.settings import Settings
+from tilecore import Game
+
+_BATCH_SIZES = (1, 16, 256, 4096, 65_536)
+_FIRST_STEP = "import gymnasium; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
+
+
+def env_id(game: type[Game]) -> str:
+    return f"{game.__module__.partition('.')[0]}:{game.__name__}-v{game.observation_version}"
+
+
+def _start_seconds(env: str, cache: str) -> float:
+    """A new process imports the package, makes the environment and takes a step."""
+    began = time.perf_counter()
+    command = [sys.executable, "-c", _FIRST_STEP.format(env)]
+    subprocess.run(command, env={**os.environ, "NUMBA_CACHE_DIR": cache}, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def _starts() -> dict[str, dict[str, float]]:
+    seconds = {}
+    for env in [*map(env_id, BUILT_IN.values()), "CartPole-v1"]:
+        with tempfile.TemporaryDirectory() as cache:
+            seconds[env] = {
+                "cold": _start_seconds(env, cache),
+                "warm": sorted(_start_seconds(env, cache) for _ in range(3))[1],
+            }
+    show(
+        "Seconds to the first step",
+        ("", "cold", "warm"),
+        [(env, f"{row['cold']:.1f}", f"{row['warm']:.2f}") for env, row in seconds.items()],
+    )
+    return seconds
+
+
+def _bytes_each(env: str, size: int = 1024, **keywords: Any) -> float:
+    """What a batch holds after a reset, with its spaces and the observations that it returned."""
+    gymnasium.make_vec(env, 1, **keywords).reset(seed=0)
+    tracemalloc.start()
+    batch = gymnasium.make_vec(env, size, **keywords)
+    kept = batch.reset(seed=0)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    del kept
+    return held / size
+
+
+def _memory() -> dict[str, float]:
+    sizes = {f"{name}, an environment of a batch": _bytes_each(env_id(game)) for name, game in BUILT_IN.items()}
+    sizes["CartPole, an environment of a SyncVectorEnv"] = _bytes_each("CartPole-v1", vectorization_mode="sync")
+    sizes.update({f"{name}, a position": game().spec.start.nbytes for name, game in BUILT_IN.items()})
+    sizes["a node of the search tree"] = NODE.itemsize
+    show("Memory", ("", "bytes"), [(name, f"{size:,.0f}") for name, size in sizes.items()])
+    return sizes
+
+
+def _batches(seconds: float) -> dict[str, dict[str, float]]:
+    ratios: dict[str, dict[str, float]] = {name: {} for name in BUILT_IN}
+    cartpole = single_steps("CartPole-v1")
+    for name, game in BUILT_IN.items():
+        for size in _BATCH_SIZES:
+            rates = interleave({"ours": batch_steps(game(), size, "random"), "peer": cartpole}, 3, seconds)
+            ratios[name][str(size)] = sum(rates["ours"]) / sum(rates["peer"])
+    rows = [(name, *(f"{ratio:.2f}×" for ratio in row.values())) for name, row in ratios.items()]
+    show(
+        "Steps against random, as a multiple of CartPole's, by batch size",
+        ("", *(f"{size:,}" for size in _BATCH_SIZES)),
+        rows,
+    )
+    return ratios
+
+
+def _ppo_shares(name: str, updates: int) -> dict[str, float]:
+    from experiments.training.loop import one_torch_thread
+    from experiments.training.ppo import PpoTrainer
+
+    game, spent = BUILT_IN[name](), Counter[str]()
+
+    def timed(part: str, owner: Any, method: str) -> Any:
+        function: Callable[..., Any] = getattr(owner, method)
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            began = time.perf_counter()
+            result = function(*arguments, **keywords)
+            spent[part] += time.perf_counter() - began  # type: ignore[assignment]
+            return result
+
+        return mock.patch.object(owner, method, call)
+
+    with one_torch_thread():
+        trainer = PpoTrainer(game, Settings(name).completed(game))
+        trainer.update(1e-3)
+        model = trainer.model
+        with (
+            timed("games and features", model.env, "step"),
+            timed("choosing", model.policy, "forward"),
+            timed("learning", model, "train"),
+        ):
+            began = time.perf_counter()
+            for trainer.updates in range(1, updates + 1):
+                trainer.update(1e-3)
+            total = time.perf_counter() - began
+    return {**{part: spent[part] / total for part in spent}, "bookkeeping": 1 - spent.total() / total}
+
+
+def _ppo(seconds: float) -> dict[str, dict[str, float]]:
+    shares = {name: _ppo_shares(name, max(1, round(30 * seconds))) for name in BUILT_IN}
+    rows = [(name, *(f"{share:.0%}" for share in row.values())) for name, row in shares.items()]
+    show("Where a PPO run's time goes", ("", *next(iter(shares.values()))), rows)
+    return shares
+
+
+def run(seconds: float) -> dict[str, Any]:
+    return {
+        "start_seconds": _starts(),
+        "bytes": _memory(),
+        "batch_ratios": _batches(seconds),
+        "ppo_time": _ppo(seconds),
+    }

@@ -1,0 +1,102 @@
+"""`python -m benchmarks speed`: ours beside the peers, on the same work."""
+
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from benchmarks import costs, duel, workloads
+from benchmarks.connect_four import ConnectFour
+from benchmarks.measuring import Workload, interleave, one_core, show, spread
+from experiments.games import BUILT_IN
+from tilecore import Adapters
+from tilecore.checks import optional_import
+from tilecore.threads import available_cores
+
+_LIBRARIES = ("numba", "open_spiel", "pgx", "jax", "pettingzoo", "gymnasium")
+_SPIEL_ROLLOUTS, _CARTPOLE = "OpenSpiel connect four, rollout moves", "CartPole, steps"
+
+Pairs = dict[str, tuple[Workload, str]]
+"""Each of our workloads by name, with the name of the one it is compared with."""
+
+
+def _peers() -> dict[str, Workload]:
+    connect_four = optional_import("pettingzoo.classic.connect_four.connect_four", "bench")
+    return {
+        _SPIEL_ROLLOUTS: workloads.spiel_rollout_moves(),
+        "OpenSpiel MCTSBot, simulations": workloads.spiel_simulations(),
+        "Pgx connect four, batch of 1,024": workloads.pgx_steps(1024),
+        "PettingZoo connect four, moves": workloads.aec_steps(connect_four.env()),
+        _CARTPOLE: workloads.single_steps("CartPole-v1"),
+    }
+
+
+def _ours(peers: list[str]) -> Pairs:
+    _, mcts_bot, pgx, pettingzoo, _ = peers
+    four = ConnectFour()
+    pairs = {
+        "connect four, rollout moves": (workloads.rollout_moves(four), _SPIEL_ROLLOUTS),
+        "connect four, UCT simulations": (workloads.uct_simulations(four), mcts_bot),
+        "connect four, batch of 1,024": (workloads.batch_steps(four, 1024, None), pgx),
+        "connect four, PettingZoo moves": (workloads.aec_steps(Adapters(ConnectFour).pettingzoo_env()), pettingzoo),
+    }
+    for name, game in BUILT_IN.items():
+        pairs[f"{name}, rollout moves"] = workloads.rollout_moves(game()), _SPIEL_ROLLOUTS
+        pairs[f"{name}, one environment"] = workloads.single_steps(costs.env_id(game), opponent="random"), _CARTPOLE
+        pairs[f"{name}, batch of 256"] = workloads.batch_steps(game(), 256, "random"), _CARTPOLE
+    return pairs
+
+
+def _compare(pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float) -> list[dict[str, Any]]:
+    rates = interleave({**peers, **{name: workload for name, (workload, _) in pairs.items()}}, rounds, seconds)
+    return [
+        {
+            "ours": name,
+            "against": peer,
+            "rate": spread(rates[name]),
+            "peer_rate": spread(rates[peer]),
+            "ratio": spread(np.divide(rates[name], rates[peer]).tolist()),
+        }
+        for name, (_, peer) in pairs.items()
+    ]
+
+
+def _two_cores(rounds: int, seconds: float) -> list[dict[str, Any]]:
+    peers, pairs = {}, {}
+    for name, game in BUILT_IN.items():
+        peers[f"{name}, one thread"] = workloads.batch_steps(game(), 4096, "greedy")
+        pairs[f"{name}, 4,096 against greedy, two threads"] = (
+            workloads.batch_steps(game(), 4096, "greedy", 2),
+            f"{name}, one thread",
+        )
+    return _compare(pairs, peers, rounds, seconds)
+
+
+def compare(rounds: int, seconds: float) -> dict[str, Any]:
+    scaling = _two_cores(rounds, seconds) if available_cores() > 1 else []
+    with one_core() as pinned:
+        peers = _peers()
+        rows = _compare(_ours(list(peers)), peers, rounds, seconds) + scaling
+    ratio = "{median:.2f}× ({low:.2f} to {high:.2f})"
+    show(
+        f"A second, as medians of {rounds} rounds, with the ratio's range"
+        + ("" if pinned else " (not pinned to a core)"),
+        ("ours", "rate", "against", "rate", "ratio"),
+        [
+            (
+                row["ours"],
+                f"{row['rate']['median']:,.0f}",
+                row["against"],
+                f"{row['peer_rate']['median']:,.0f}",
+                ratio.format(**row["ratio"]),
+            )
+            for row in rows
+        ],
+    )
+    return {"pinned": pinned, "versions": {name: metadata.version(name) for name in _LIBRARIES}, "comparisons": rows}
+
+
+def run(rounds: int, seconds: float, games: int) -> dict[str, Any]:
+    results = compare(rounds, seconds)
+    with one_core():
+        return {**results, "against_openspiel": duel.run(games), **costs.run(seconds)}

@@ -1,0 +1,140 @@
+"""The work that is timed, ours and the peers'."""
+
+import itertools
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import agents
+from benchmarks.measuring import Workload
+from tilecore import Game
+from tilecore.checks import optional_import
+from tilecore.envs.vector import VectorEnv
+from tilecore.playing import RANDOM, run_rollouts
+
+ROLLOUTS = 2000
+SIMULATIONS = 10_000
+SPIEL_EXPLORATION = 2.0  # What OpenSpiel's own examples use.
+_STEPS = 200
+
+
+def rollout_moves(game: Game) -> Workload:
+    state, scores, seeds = game.new(), np.empty((ROLLOUTS, game.players), np.int64), itertools.count()
+    return lambda: state.run(run_rollouts, RANDOM, next(seeds), scores, 0, ROLLOUTS)
+
+
+def uct_simulations(game: Game) -> Workload:
+    state, bot = game.new(), agents.make(f"mcts:sims={SIMULATIONS},rollout=random", seed=0)
+
+    def search() -> int:
+        bot.act(state)
+        return SIMULATIONS
+
+    return search
+
+
+def single_steps(env_id: str, **keywords: Any) -> Workload:
+    """Steps of `gymnasium.make`'s environment, choosing `mask.argmax()`, with its resets."""
+    env = gymnasium.make(env_id, **keywords)
+    _, info = env.reset(seed=0)
+    has_mask = "action_mask" in info
+
+    def steps() -> int:
+        nonlocal info
+        for _ in range(_STEPS):
+            _, _, terminated, truncated, info = env.step(info["action_mask"].argmax() if has_mask else 0)
+            if terminated or truncated:
+                _, info = env.reset()
+        return _STEPS
+
+    return steps
+
+
+def batch_steps(game: Game, size: int, opponent: str | None, threads: int = 1) -> Workload:
+    """Steps of a batch. One that only resets a finished game costs time, and is not counted."""
+    env = VectorEnv(game, size, opponent=opponent, threads=threads)
+    _, info = env.reset(seed=0)
+    resetting = 0
+
+    def step() -> int:
+        nonlocal info, resetting
+        _, _, terminated, _, info = env.step(info["action_mask"].argmax(axis=1))
+        played, resetting = size - resetting, int(np.count_nonzero(terminated))
+        return played
+
+    return step
+
+
+def spiel_bot(simulations: int, rollouts: int = 1, seed: int = 0, seconds: float = -1.0, solve: bool = False) -> Any:
+    pyspiel = optional_import("pyspiel", "bench")
+    evaluator = pyspiel.RandomRolloutEvaluator(rollouts, seed)
+    game, megabytes = pyspiel.load_game("connect_four"), 1000
+    return pyspiel.MCTSBot(
+        game, evaluator, SPIEL_EXPLORATION, simulations, megabytes, solve, seed, False, max_wall_clock_time=seconds
+    )
+
+
+def spiel_start() -> Any:
+    return optional_import("pyspiel", "bench").load_game("connect_four").new_initial_state()
+
+
+def spiel_rollout_moves() -> Workload:
+    """A search of one simulation is only its rollouts from the root, all in C++.
+
+    That does not tell their lengths, so the mean length is measured beforehand.
+    """
+    rng, lengths = np.random.default_rng(0), []
+    for _ in range(5000):
+        state = spiel_start()
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            state.apply_action(legal[rng.integers(len(legal))])
+        lengths.append(state.move_number())
+    bot, start, moves = spiel_bot(1, ROLLOUTS), spiel_start(), ROLLOUTS * float(np.mean(lengths))
+
+    def rollouts() -> float:
+        bot.mcts_search(start)
+        return moves
+
+    return rollouts
+
+
+def spiel_simulations() -> Workload:
+    bot, start = spiel_bot(SIMULATIONS), spiel_start()
+    return lambda: bot.mcts_search(start).explore_count
+
+
+def pgx_steps(size: int) -> Workload:
+    """Pgx's connect four under `jit` and `vmap`, with its own automatic reset."""
+    jax, pgx = optional_import("jax", "bench"), optional_import("pgx", "bench")
+    env = pgx.make("connect_four")
+    step_one = optional_import("pgx.experimental", "bench").auto_reset(env.step, env.init)
+    keys = jax.random.split(jax.random.PRNGKey(0), size)
+    step_all = jax.jit(lambda state: jax.vmap(step_one)(state, state.legal_action_mask.argmax(axis=1), keys))
+    state = jax.jit(jax.vmap(env.init))(keys)
+
+    def steps() -> int:
+        nonlocal state
+        for _ in range(20):
+            state = step_all(state)
+        jax.block_until_ready(state)
+        return 20 * size
+
+    return steps
+
+
+def aec_steps(env: Any) -> Workload:
+    """Moves in a PettingZoo environment."""
+    env.reset(seed=0)
+
+    def steps() -> int:
+        for _ in range(_STEPS):
+            seen, _, terminated, _, _ = env.last()
+            if terminated:
+                env.reset()
+                seen = env.last()[0]
+            env.step(int(seen["action_mask"].argmax()))
+        return _STEPS
+
+    return steps

@@ -1,0 +1,59 @@
+"""Measuring an agent against a yardstick: new deals, each played from every seat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from agents import Agent
+from experiments.arena.shares import Estimate, Share
+from tilecore import Game
+from tilecore.envs.batch import Batch
+from tilecore.envs.stepping import AWAITING, NEVER
+from tilecore.jit import Array
+
+_DEALS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A share of the wins with its 95% interval, for which the games of one deal are one sample."""
+
+    games: int
+    win_rate: float
+    low: float
+    high: float
+    mean_score: float
+
+    def __str__(self) -> str:
+        return f"{self.win_rate:.1%} ({self.low:.1%} to {self.high:.1%})"
+
+
+def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> Array:
+    """The agent's share of the win and its score in each game."""
+    batch = Batch(game, len(seeds), NEVER, opponent=opponent, seat=seat, on_illegal="raise", threads=1)
+    batch.reset(seeds)
+    actions = np.zeros(len(seeds), np.int64)
+    while len(playing := np.flatnonzero(batch.tables["stage"] == AWAITING)):
+        actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
+        batch.step(actions)
+    results = [batch.state(index).results() for index in range(len(seeds))]
+    return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in results])
+
+
+def evaluate(agent: Agent, game: Game, opponent: str, games: int, seed: int) -> Evaluation:
+    seeds = range(seed, seed - (-games // game.players))
+    parts = [seeds[start : start + _DEALS_AT_ONCE] for start in range(0, len(seeds), _DEALS_AT_ONCE)]
+    by_seat = [
+        np.concatenate([_play(agent, game, opponent, seat, part) for part in parts]) for seat in range(game.players)
+    ]
+    shares, scores = np.mean(by_seat, axis=0).T
+    share = share_of_deals(shares)
+    return Evaluation(len(seeds) * game.players, share.value, share.low, share.high, float(scores.mean()))
+
+
+def share_of_deals(shares: Array) -> Estimate:
+    """From each deal's mean share of the win."""
+    tally = Share()
+    for share in shares.tolist():
+        tally.add(share, 1)
+    return tally.estimate()

@@ -1,0 +1,89 @@
+"""Training with `MaskablePPO`."""
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import set_random_seed
+
+import agents
+from agents.ppo.policy import ActionScoringPolicy, LegalRowsBuffer
+from agents.users import UserBot
+from experiments.training.pool import Pool
+from experiments.training.settings import SELF, Settings
+from experiments.training.trainer import Stream, Trainer
+from tilecore import Game
+from tilecore.envs.sb3 import Sb3Env
+from tilecore.jit import Array
+
+_LOSSES = {
+    "policy_loss": "train/policy_gradient_loss",
+    "value_loss": "train/value_loss",
+    "entropy_loss": "train/entropy_loss",
+}
+_NUMPY_SEEDS = 2**32
+
+
+class PpoTrainer(Trainer):
+    def __init__(self, game: Game, settings: Settings) -> None:
+        super().__init__(game, settings)
+        chosen = self.settings
+        self._opponent = (
+            Pool(game)
+            if chosen.opponent == SELF
+            else agents.make(chosen.opponent, self.seed(Stream.OPPONENT) % _NUMPY_SEEDS)
+        )
+        self._opponent.check(game)
+        self._env = Sb3Env(
+            game,
+            chosen.num_envs,
+            opponent=self._opponent,
+            observation="actions",
+            reward=chosen.reward,
+            threads=chosen.threads,
+        )
+        self._learning_rate = chosen.learning_rate
+        self.model = MaskablePPO(
+            ActionScoringPolicy,
+            self._env,
+            learning_rate=lambda _: self._learning_rate,
+            n_steps=chosen.rollout_steps,
+            batch_size=chosen.batch_size,
+            n_epochs=chosen.epochs,
+            gamma=1.0,
+            gae_lambda=chosen.trace_decay,
+            ent_coef=chosen.exploration,
+            rollout_buffer_class=LegalRowsBuffer,
+            rollout_buffer_kwargs={"reward_scale": 1 if chosen.reward == "win" else 1 / game.spec.typical_margin},
+            seed=self.seed(Stream.NETWORK) % _NUMPY_SEEDS,
+            device=self.device,
+        )
+        self.model.set_logger(Logger(None, []))
+        self.network, self.optimizer = self.model.policy, self.model.policy.optimizer
+        self._prepare_opponent()
+        self._env.seed(self.seed(Stream.DEALS))
+        self._env.reset()
+        self.model._last_episode_starts = np.ones(chosen.num_envs, bool)
+
+    def update(self, learning_rate: float) -> dict[str, float]:
+        self._learning_rate = learning_rate
+        set_random_seed(self.seed(Stream.ORDER) % _NUMPY_SEEDS)
+        self._prepare_opponent()
+        batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
+        self.model._last_obs = batch.observer.cut(batch.show())
+        self.model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.steps += steps
+        self.games = int(batch.tables["games"].sum()) - batch.size
+        return {name: float(self.model.logger.name_to_value[key]) for name, key in _LOSSES.items()}
+
+    def weights(self) -> dict[str, Array]:
+        actor = self.network.get_submodule("actor")
+        return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
+
+    def games_in_play(self) -> dict[str, Array]:
+        return {**self._env.batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
+
+    def _prepare_opponent(self) -> None:
+        if isinstance(self._opponent, Pool):
+            self._opponent.prepare(self.updates, self.weights(), self.seed(Stream.OPPONENT))
+        elif not isinstance(self._opponent, UserBot):  # Theirs is reset only when a game begins.
+            self._opponent.reset(self.seed(Stream.OPPONENT))

@@ -1,0 +1,99 @@
+"""The settings of a training run, which are also its command line."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from experiments.cli import GAME_HELP, game_options, setting
+from tilecore import Game
+from tilecore.checks import brief, check_choice, check_integer, check_seed
+from tilecore.envs.batch import MAX_ENVS
+from tilecore.threads import MAX_THREADS
+
+SELF = "self"
+MAX_STEPS = 10**12
+MAX_STEPS_AN_UPDATE = 262_144
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": {"steps": 4_000_000, "learning_rate": 3e-3, "batch_size": 1024, "trace_decay": 0.8, "exploration": 0.01},
+    "mcts": {"steps": 16_000_000, "learning_rate": 1e-3, "batch_size": 256, "trace_decay": 0.7, "exploration": 0.03},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Train an agent, and measure it on new deals."""
+
+    game: str = setting(GAME_HELP)
+    options: Mapping[str, Any] = game_options()
+    algo: Literal["ppo", "mcts"] = setting("a policy by PPO, or a value network for search by self-play", "ppo")
+    steps: int | None = setting("decisions to train on (default: a fixed number for each algorithm)", None)
+    minutes: float | None = setting("train for this long instead", None)
+    opponent: str | None = setting("for ppo: a bot's spec, or self (default: greedy, or random without one)", None)
+    seed: int = setting("fixes the whole run", 0)
+    out: str | Path | None = setting("the folder to write (default: a new one under runs/)", None)
+    resume: bool = setting("go on with the run in --out", False)
+    checkpoint_seconds: float = setting("time between checkpoints", 15.0)
+    eval_games: int = setting("games against each yardstick at the end", 1000)
+    num_envs: int = setting("games played side by side", 256)
+    rollout_steps: int = setting("steps in each game between updates", 32)
+    epochs: int = setting("passes over each update's steps", 2)
+    batch_size: int | None = setting("steps in a gradient step (default: by algorithm)", None)
+    learning_rate: float | None = setting("at the start; it falls to 0 (default: by algorithm)", None)
+    trace_decay: float | None = setting("lambda, of GAE or TD (default: by algorithm)", None)
+    exploration: float | None = setting("ppo's entropy bonus, or the share of random moves in self-play", None)
+    reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
+    device: str = setting("where torch trains the network", "cpu")
+    threads: int | None = setting("threads that play games (default: all cores)", None)
+
+    def completed(self, game: Game) -> "Settings":
+        """These settings, checked, with every default filled in."""
+        if self.steps is not None and self.minutes is not None:
+            raise ValueError("give --steps or --minutes, not both")
+        if self.algo == "mcts" and self.opponent not in (None, SELF):
+            raise ValueError("--algo mcts learns by self-play, and takes no --opponent")
+        defaults = {
+            **_DEFAULTS[check_choice("--algo", self.algo, _DEFAULTS)],
+            "opponent": SELF if self.algo == "mcts" else yardsticks(game)[0],
+        }
+        if self.minutes is not None:
+            del defaults["steps"]
+        filled = dataclasses.replace(
+            self, **{key: value for key, value in defaults.items() if getattr(self, key) is None}
+        )
+        filled._check()
+        return filled
+
+    def _check(self) -> None:
+        check_seed(self.seed)
+        most_integers = {
+            "steps": MAX_STEPS, "eval_games": 1_000_000, "num_envs": MAX_ENVS, "rollout_steps": MAX_STEPS_AN_UPDATE,
+            "epochs": 100, "batch_size": MAX_STEPS_AN_UPDATE, "threads": MAX_THREADS,
+        }  # fmt: skip
+        most_numbers = {
+            "minutes": 1e6,
+            "checkpoint_seconds": math.inf,
+            "learning_rate": 1,
+            "trace_decay": 1,
+            "exploration": 1,
+        }
+        for name, value in vars(self).items():
+            flag = f"--{name.replace('_', '-')}"
+            if name in most_integers and value is not None:
+                check_integer(flag, value, 2 if name == "batch_size" else 1, most_integers[name])
+            if (
+                name in most_numbers
+                and value is not None
+                and not (isinstance(value, int | float) and 0 <= value <= most_numbers[name])
+            ):
+                raise ValueError(f"{flag} must be a number from 0 to {most_numbers[name]:g}, not {brief(value)}")
+        if self.minutes == 0:
+            raise ValueError("--minutes must be more than 0")
+        check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
+
+
+def yardsticks(game: Game) -> list[str]:
+    """The fixed bots that can play a game, the stronger first."""
+    return ["greedy", "random"] if game.supplies("worths") else ["random"]

@@ -1,0 +1,82 @@
+"""What the training loop asks of an algorithm."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import torch
+
+from experiments.training.settings import Settings
+from tilecore import Game
+from tilecore.jit import Array
+from tilecore.rng import kernel_seed
+
+
+class Stream(IntEnum):
+    """Each purpose has its own seed, derived from the run's."""
+
+    NETWORK, DEALS, OPPONENT, ORDER, MONITORING, EVALUATION = range(6)
+
+
+class Trainer:
+    """An algorithm. Between two updates, `snapshot` holds all that decides what happens next."""
+
+    network: torch.nn.Module
+    optimizer: torch.optim.Optimizer
+
+    def __init__(self, game: Game, settings: Settings) -> None:
+        self.game = game
+        self.settings: Any = settings  # Completed, so nothing that a trainer reads is None.
+        self.steps = self.games = self.updates = 0
+        try:
+            self.device = torch.zeros(1, device=settings.device).device
+            torch.zeros(1, device=self.device).item()
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise ValueError(f"--device {settings.device} cannot be used: {str(error).splitlines()[0]}") from None
+
+    def compile(self) -> None:
+        """Load any kernels that `update` needs and that are not yet loaded."""
+
+    def update(self, learning_rate: float) -> dict[str, float]:
+        """Play, learn from it, and return the losses."""
+        raise NotImplementedError
+
+    def weights(self) -> dict[str, Array]:
+        """What the agent needs to play."""
+        raise NotImplementedError
+
+    def games_in_play(self) -> dict[str, Array]:
+        """The arrays, other than the network's, that `update` changes. `restore` writes into them."""
+        raise NotImplementedError
+
+    def seed(self, stream: Stream) -> int:
+        """A seed for this update alone. So no generator has a state that a checkpoint could lose."""
+        return kernel_seed(self.settings.seed, stream, self.updates)
+
+    def snapshot(self) -> dict[str, Array]:
+        tensors = {f"network.{name}": tensor for name, tensor in self.network.state_dict().items()}
+        for index, moments in self.optimizer.state_dict()["state"].items():
+            tensors.update({f"optimizer.{index}.{name}": tensor for name, tensor in moments.items()})
+        return {
+            **{name: tensor.cpu().numpy() for name, tensor in tensors.items()},
+            **{f"play.{name}": _bytes(array) for name, array in self.games_in_play().items()},
+            "counts": np.array([self.steps, self.games, self.updates]),
+        }
+
+    def restore(self, snapshot: dict[str, Array]) -> None:
+        self.steps, self.games, self.updates = snapshot["counts"].tolist()
+        for name, array in self.games_in_play().items():
+            _bytes(array)[:] = snapshot[f"play.{name}"]
+        self.network.load_state_dict(
+            {name: torch.tensor(snapshot[f"network.{name}"]) for name in self.network.state_dict()}
+        )
+        moments: dict[int, dict[str, torch.Tensor]] = {}
+        for key, array in snapshot.items():
+            if key.startswith("optimizer."):
+                _, index, name = key.split(".")
+                moments.setdefault(int(index), {})[name] = torch.tensor(array)
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+
+
+def _bytes(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)
