@@ -1,6 +1,5 @@
 """`python -m experiments.replay`: check recorded games, step through one, or write it as a picture or a page."""
 
-import io
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from tilecore import CHANCE, Record, State, read_records
 from tilecore.checks import check_integer
 from tilecore.files import write_atomically
 from tilecore.panels import counted
-from tilecore.raster import rasterise
+from tilecore.raster import animate
 from tilecore.state import tidy
 
 __all__ = ["Settings", "run"]
@@ -30,10 +29,10 @@ _KEYS = "Enter: next, b: back, a number: after that move, e: end, q: quit"
 class Settings:
     """Step through a recorded game in the terminal, write it to a file, or check all the records of a file."""
 
-    file: Path = setting("records, one on each line, such as a tournament's games.jsonl")  # noqa: RUF009
+    file: Path = setting("records, one on each line, such as a tournament's games.jsonl")
     number: int = setting("which record, counting from 1", 1)
     move: int | None = setting("the position after this many moves: to start from, or to draw as .svg", None)
-    out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)  # noqa: RUF009
+    out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)
     check: bool = setting("replay every record, and name the line and move of any that is wrong", False)
     game: str | None = setting("module:Class, for records of your own game", None)
 
@@ -84,11 +83,8 @@ def _as_svg(record: Record, move: int | None) -> bytes:
 def _as_gif(record: Record, move: int | None) -> bytes:
     record.load_game().require_drawing("a .gif file")
     states = list(record.states())
-    shown = [states[count] for count in _stops(states, move) if count >= (move or 0)]
-    first, *rest = (rasterise(state.to_svg()).quantize(method=2) for state in shown)  # 2: fast octree
-    durations, film = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS], io.BytesIO()
-    first.save(film, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    return film.getvalue()
+    pictures = [states[count].to_svg() for count in _stops(states, move) if count >= (move or 0)]
+    return animate(pictures, [_FRAME_MS] * (len(pictures) - 1) + [_LAST_FRAME_MS])
 
 
 def _as_html(record: Record, move: int | None) -> bytes:

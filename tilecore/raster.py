@@ -1,16 +1,20 @@
-"""Turning a picture into pixels, with no help from the system's libraries or fonts."""
+"""Turning pictures into pixels, with no help from the system's libraries or fonts."""
 
 import atexit
 import functools
 import io
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tilecore.checks import optional_import
 
 EXTRA = "render"
+_PALETTE_SAMPLES = 4
 _GENERIC_FAMILIES = ("font", "serif", "sans_serif", "monospace", "cursive", "fantasy")
 
 
@@ -35,3 +39,14 @@ def rasterise(picture: str) -> Any:
     resvg, image = optional_import("resvg_py", EXTRA), optional_import("PIL.Image", EXTRA)
     png = resvg.svg_to_bytes(svg_string=picture, background="white", skip_system_fonts=True, **_font(os.getpid()))
     return image.open(io.BytesIO(png)).convert("RGB")
+
+
+def animate(pictures: Sequence[str], milliseconds: Sequence[int]) -> bytes:
+    """SVG documents of one size as a GIF. With one palette for all, a frame holds only what has changed."""
+    image = optional_import("PIL.Image", EXTRA)
+    samples = [rasterise(picture) for picture in pictures[:: -1 - len(pictures) // _PALETTE_SAMPLES]]
+    palette = image.fromarray(np.concatenate(samples)).quantize(255, image.Quantize.FASTOCTREE)
+    first, *rest = (rasterise(picture).quantize(palette=palette, dither=image.Dither.NONE) for picture in pictures)
+    film = io.BytesIO()
+    first.save(film, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
+    return film.getvalue()

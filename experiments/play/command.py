@@ -32,11 +32,11 @@ class Settings:
     hints: str | None = setting("the bot that gives hints (default: the first opponent)", None, metavar="SPEC")
     seat: int = setting("your seat, counting from 0", 0)
     seed: int | None = setting("fixes the shuffles and the bots' play (default: a new one each time)", None)
-    out: Path = setting("the file that games are added to", Path("runs", "played.jsonl"))  # noqa: RUF009
+    out: Path = setting("the file that games are added to", Path("runs", "played.jsonl"))
     port: int = setting("the port on 127.0.0.1; 0 takes any that is free", 0)
     browser: bool = setting("open the page", True)
     terminal: bool = setting("play by typing moves, with no server", False)
-    options: dict[str, Any] = game_options()  # noqa: RUF009
+    options: dict[str, Any] = game_options()
 
 
 def _bot(spec: str, game: Game) -> Bot:

@@ -19,7 +19,10 @@ def _list_moves(session: Session) -> None:
     if session.state.player != session.seat:
         print("You have no move now.")
         return
-    moves = [move.name + f" ({move.note})" * bool(move.note) for move in moves_among(offers(session.state))]
+    moves = [
+        move.name + f" ({move.note})" * (move.note not in ("", move.name))
+        for move in moves_among(offers(session.state))
+    ]
     unbroken = ", ".join(move.replace(" ", "\N{NO-BREAK SPACE}") for move in moves)
     print(textwrap.fill(f"Legal: {unbroken}", _WIDTH).replace("\N{NO-BREAK SPACE}", " "))
 

@@ -48,8 +48,8 @@ def page(browser, tmp_path, monkeypatch):
 
 
 @contextlib.contextmanager
-def playing(page, game, against="greedy", **options):
-    session = start_session(Settings(game, (against,), seed=3, options=options))
+def playing(page, game, against="greedy", seat=0, **options):
+    session = start_session(Settings(game, (against,), seed=3, seat=seat, options=options))
     server = listen(session, 0)
     thread = threading.Thread(target=server.serve_forever, args=(0.01,))
     thread.start()
@@ -93,18 +93,20 @@ def totals(page):
     ("game", "options"),
     [
         ("maori", {}),
-        ("maori", {"players": 3, "variant": "advanced", "discard": "board", "components": DATA / "maori-small.toml"}),
+        ("maori", {"seat": 1, "variant": "advanced", "discard": "board", "components": DATA / "maori-small.toml"}),
         ("piecemaker", {}),
-        (f"{DATA / 'pebbles.py'}:Plain", {}),
-        (f"{DATA / 'pebbles.py'}:Drawn", {}),
+        (f"{DATA / 'pebbles.py'}:Plain", {"against": "random"}),
+        (f"{DATA / 'pebbles.py'}:Drawn", {"against": "random"}),
     ],
     ids=["maori", "maori advanced", "piecemaker", "no drawing", "own drawing"],
 )
 def test_a_whole_game_by_clicking_is_saved_with_the_score_shown(page, game, options):
     rng = random.Random(0)
-    with playing(page, game, "random" if "pebbles" in game else "greedy", **options) as session:
+    with playing(page, game, **options) as session:
         while not session.state.is_over:
-            click_move(page, session, rng.choice([session.hints()[0][0], rng.choice(session.state.legal_moves())]))
+            # Random moves reach the rare kinds of choice, but would drag out a game on a full board.
+            is_small = "components" in options
+            click_move(page, session, rng.choice(session.state.legal_moves()) if is_small else session.hints()[0][0])
         expect(page.locator("#status")).to_contain_text("Won by")
         expect(page.locator("#help")).to_contain_text("Saved as game 1")
         with page.expect_download() as download:
