@@ -86,7 +86,7 @@ def run(settings: Settings) -> Results:
     game = make_game(settings.game, settings.options)
     specs = [os.fspath(spec) if isinstance(spec, os.PathLike) else spec for spec in settings.bots]
     event = Event.of(settings.game, game, specs, int(settings.seed), float(settings.move_seconds))
-    folder = folders.choose_folder(settings.out, settings.game, (GAMES, STANDINGS), resume=settings.resume)
+    folder = _choose_folder(settings)
     config = _configure(settings, game, event, folder)
     tally, total = new_tally(folder, config), event.schedule.length(config["games"])
 
@@ -94,6 +94,7 @@ def run(settings: Settings) -> Results:
         referee = stack.enter_context(closing(Referee(event, game)))
         referee.rehearse()
         venue = stack.enter_context(closing(_choose_venue(settings, event, referee, total)))
+        folder = _choose_folder(settings)  # Another command may have taken it while the bots were starting.
         folder.mkdir(parents=True, exist_ok=True)
         ledger = stack.enter_context(closing(Ledger(folder)))
         for record in ledger.resume(event.schedule):
@@ -108,6 +109,10 @@ def run(settings: Settings) -> Results:
     if not settings.quiet:
         display.show(results)
     return results
+
+
+def _choose_folder(settings: Settings) -> Path:
+    return folders.choose_folder(settings.out, settings.game, (GAMES, STANDINGS), resume=settings.resume)
 
 
 def _configure(settings: Settings, game: Game, event: Event, folder: Path) -> dict[str, Any]:
@@ -129,7 +134,7 @@ def _configure(settings: Settings, game: Game, event: Event, folder: Path) -> di
         if saved.get("bot_sha256") != files:
             raise ValueError(f"cannot resume {folder}: a bot's file has changed since (see {', '.join(files)})")
         games = check_integer(f"{folder / folders.CONFIG}: games", saved.get("games"), 1, MAX_GAMES)
-    return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": int(settings.games or games)}))
+    return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": int(settings.games or games)}, default=str))
 
 
 def _sha256(path: Path) -> str:

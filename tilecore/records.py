@@ -21,7 +21,7 @@ from tilecore.state import IllegalMove, State
 
 FORMAT = 1
 MAX_LINE_LENGTH = 2_000_000
-MAX_SCORE = 1 << 62
+MAX_SCORE = 10**12
 _KEYS = ("format", "game", "rules", "components", "bots", "seed", "deal", "moves", "scores", "winners", "forfeit")
 _PADDING = " \t\n\ufeff\x1a\N{NO-BREAK SPACE}"
 
@@ -94,13 +94,14 @@ class Record:
     def to_json(self) -> str:
         """One line of ASCII, without its line break."""
         values = {key: getattr(self, key) for key in _KEYS} | {"forfeit": self.forfeit and self.forfeit._asdict()}
-        return json.dumps({key: value for key, value in values.items() if value is not None})
+        return json.dumps({key: value for key, value in values.items() if value is not None}, default=str)
 
     def load_game(self) -> Game:
         """The game under the record's rules and components."""
         components = self.components or {}
         try:
-            game = _make_game(self._game_class(), json.dumps([self.rules, components.get("data")]))
+            settings = json.dumps([self.rules, components.get("data")], default=str)
+            game = _make_game(self._game_class(), settings)  # type: ignore[arg-type]  # A class is hashable.
         except (ValueError, RecursionError) as error:
             self._fail(str(error))
         found = game.component_set and game.component_set.sha256
@@ -206,6 +207,12 @@ class _Fields(Entry):
         return values
 
 
+def _number(text: str) -> float:
+    """A round trip through a data frame turns 36 into 36.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) <= MAX_SCORE else value
+
+
 def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
     """The object on a line, once it is known to be a record of a format that this version reads."""
     foreign, cut_short = f"{origin}: not a game record", f"{origin}: the record is cut short (truncated)"
@@ -214,7 +221,7 @@ def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
     if not text.startswith("{") or (text == "{" and not is_last):
         raise ValueError(f"{foreign}, which is one JSON object on one line: it begins {brief(text[:40])}")
     try:
-        values = json.loads(text)
+        values = json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
         if is_last and (error.pos == len(text) or not text.endswith("}") or "Unterminated" in error.msg):
             raise TornLine(cut_short) from None

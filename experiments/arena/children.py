@@ -48,10 +48,12 @@ def _send(pipe: IO[bytes], message: Message) -> None:
 
 def _relay(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message]") -> None:
     """Move messages to a queue, because only a queue can be waited on with a time limit on every system."""
-    with pipe, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            inbox.put(pickle.load(pipe))
-    inbox.put((_ENDED, None))
+    try:
+        with pipe, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                inbox.put(pickle.load(pipe))
+    finally:
+        inbox.put((_ENDED, None))
 
 
 class Child:
@@ -66,7 +68,7 @@ class Child:
         defaults = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
         settings = {"PYTHONPATH": os.pathsep.join(map(str, import_path)), QUIET_VARIABLE: "1"}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
+            [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if is_silent else None,
@@ -149,12 +151,12 @@ class _CompileReporter(event.Listener):
 
 
 # The pipes are moved aside before any import can print, so that input and output cannot touch them.
-_START = f"""
-import os
+_PROGRAM = f"""
+import importlib, os
 pipes = os.dup(0), os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
-__import__("importlib").import_module("{__name__}").serve(*pipes)
+importlib.import_module("{__name__}").serve(*pipes)
 """
 
 
@@ -172,7 +174,7 @@ def serve(requests: int, replies: int) -> None:
     threading.Thread(target=_watch_parent, args=(os.fdopen(requests, "rb"), inbox), daemon=True).start()
     outbox = os.fdopen(replies, "wb")
     event.register("numba:compiler_lock", _CompileReporter(outbox))
-    served = None
+    served: Any = None
     for target, arguments in iter(inbox.get, (_ENDED, None)):
         try:
             if served is None:

@@ -8,9 +8,10 @@ from typing import Any
 
 import cloudpickle
 
+from agents.checkpoints import AGENT_FILE
 from agents.specs import Spec, parse
 from experiments.arena.schedule import Schedule, bot_names
-from experiments.games import make_game
+from experiments.games import game_class
 from tilecore import Game
 from tilecore.loading import load_class
 
@@ -22,7 +23,7 @@ class Event:
     game: str
     """As the user gave it."""
     game_name: str
-    """As records give it. A game loaded from a file would have another name at another path."""
+    """As records and checkpoints give it. A game loaded from a file would have another name at another path."""
     arguments: dict[str, Any]
     specs: tuple[str, ...]
     schedule: Schedule
@@ -52,12 +53,14 @@ class Event:
     def load_game(self) -> Game:
         """In a child process: take in the script's classes, and make the game."""
         vars(sys.modules[_MAIN]).update(cloudpickle.loads(self.script_classes))
-        return make_game(self.game, self.arguments)
+        loaded = game_class(self.game)
+        loaded.name = self.game_name
+        return loaded(**self.arguments)
 
 
 def bot_file(spec: Spec) -> Path | None:
     """The checkpoint or the Python file that a spec names, if it names one."""
     path = Path(spec.source)
     if spec.kind == "checkpoint":
-        return path / "agent.safetensors" if path.is_dir() else path
+        return path / AGENT_FILE if path.is_dir() else path
     return path if spec.kind == "user" and path.suffix == ".py" else None

@@ -49,24 +49,25 @@ class _Model:
         self._games = self._company.shape[1]
 
     def fit(self) -> Array:
-        start = np.zeros(self._bots)
-        return optimize.minimize(self._loss, start, jac=True, hess=self._curvature, method="trust-exact", tol=1e-7).x
+        """The strengths at which each bot's expected wins are the wins that it has."""
+        return optimize.root(self._slope, np.zeros(self._bots), jac=self._curvature, method="lm").x
 
     def covariance(self, strengths: Array) -> Array:
         """The sandwich estimate, which assumes only that deals are independent, not the games within one."""
-        surprises = self._wins - self._games * self._chances(strengths)
+        surprises = self._surprises(strengths)
         bread = np.linalg.inv(self._curvature(strengths))
         return bread @ self._sum_by_pair(surprises[:, :, None] * surprises[:, None, :]) @ bread
 
     def _chances(self, strengths: Array) -> Array:
         return special.softmax(strengths[self._company], axis=1)
 
-    def _loss(self, strengths: Array) -> tuple[float, Array]:
-        # Only differences matter to the model, so a penalty on the sum just picks the answer that averages 0.
-        log_chances = special.log_softmax(strengths[self._company], axis=1)
-        slopes = self._weights * (self._games * np.exp(log_chances) - self._wins)
-        loss = strengths.sum() ** 2 / 2 - (self._weights * self._wins * log_chances).sum()
-        return loss, strengths.sum() + np.bincount(self._company.ravel(), slopes.ravel(), self._bots)
+    def _surprises(self, strengths: Array) -> Array:
+        return self._wins - self._games * self._chances(strengths)
+
+    def _slope(self, strengths: Array) -> Array:
+        # Only differences matter to the model, so adding the sum just picks the answer that averages 0.
+        surplus = np.bincount(self._company.ravel(), (self._weights * self._surprises(strengths)).ravel(), self._bots)
+        return strengths.sum() - surplus
 
     def _curvature(self, strengths: Array) -> Array:
         chances = self._chances(strengths)

@@ -102,7 +102,7 @@ class Referee:
             if len(state.history) > self._game.spec.max_moves:
                 raise ValueError(f"{self._event.game} did not end within its {self._game.spec.max_moves:,} max_moves")
         record = Record.from_state(state, names, seed=schedule.seed, deal=schedule.deal(number), forfeit=forfeit)
-        return dataclasses.replace(record, game=self._event.game_name, game_class=None)
+        return dataclasses.replace(record, game_class=None)  # A user's class may not survive pickling.
 
 
 def _take_turn(state: State, bot: agents.Agent | Guest, name: str, clock: Clock) -> None:

@@ -1,0 +1,79 @@
+"""`python -m benchmarks.arena`: a tournament's speed and memory, and what a unit of work costs on Dask."""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+from experiments import cli, tournament
+from experiments.arena.event import Event
+from experiments.arena.luggage import Luggage
+from experiments.games import make_game
+from tilecore.checks import check_integer
+
+BOTS = ("greedy", "random")
+_MEMORY_UNITS_A_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Time greedy against random with records written, then ten times the games, then units on a local cluster."""
+
+    game: str = cli.setting(cli.GAME_HELP, "maori")
+    games: int = cli.setting("games in the smaller tournament", 20_000)
+    workers: int | None = cli.setting("processes (default: one for each core)", None)
+    units: int = cli.setting("units of one game to send through Dask; 0 leaves Dask out", 2000)
+
+
+def time_tournament(settings: Settings, games: int) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        began, began_working = time.perf_counter(), time.process_time()
+        tournament.run(
+            tournament.Settings(settings.game, BOTS, games=games, workers=settings.workers, out=folder, quiet=True)
+        )
+        seconds, working = time.perf_counter() - began, time.process_time() - began_working
+    own, workers = (
+        resource.getrusage(who).ru_maxrss / _MEMORY_UNITS_A_MB
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    return (
+        f"{games:,} games: {seconds:.1f} s, {games / seconds:,.0f} a second. The command itself took "
+        f"{1e6 * working / games:.0f} µs of CPU a game and {own:.0f} MB; its largest worker {workers:.0f} MB."
+    )
+
+
+def time_units(settings: Settings) -> str:
+    """The scheduler runs in this process beside the client, so this process's CPU time is the cost of both."""
+    from experiments.arena.cluster import Cluster, distributed
+
+    luggage = Luggage.pack(Event.of(settings.game, make_game(settings.game, {}), BOTS, 0, 10), [])
+    local = distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with local, closing(Cluster(local.scheduler_address, luggage)) as cluster:
+        for count in (20, settings.units):  # The first round starts the workers' referees.
+            began = time.process_time()
+            for wait in [cluster.submit(range(number, number + 1)) for number in range(count)]:
+                wait()
+            cost = (time.process_time() - began) / count
+    return (
+        f"A unit on Dask: {1000 * cost:.1f} ms of CPU in the scheduler and the client together, "
+        f"so units of {Cluster.unit_seconds:g} s could keep {Cluster.unit_seconds / cost:,.0f} cores busy."
+    )
+
+
+def run(settings: Settings) -> None:
+    check_integer("--units", settings.units, 0, 1_000_000)
+    # Peak memory is a fact about a whole process, so each tournament gets a new one.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        pool.submit(time_tournament, settings, 2).result()  # Compile.
+        for games in (settings.games, 10 * settings.games):
+            print(pool.submit(time_tournament, settings, games).result(), flush=True)
+    if settings.units:
+        print(time_units(settings))
+
+
+if __name__ == "__main__":
+    cli.main("python -m benchmarks.arena", Settings, run)

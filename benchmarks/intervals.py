@@ -1,0 +1,114 @@
+"""`python -m benchmarks.intervals`: do intervals and the SPRT keep their promises on bots of known strength?"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from experiments import cli
+from experiments.arena.ratings import ELO_A_NAT, Deal, elo_ratings
+from experiments.arena.schedule import Schedule
+from experiments.arena.shares import Share
+from experiments.arena.sprt import Sprt
+from tilecore.checks import check_integer
+
+
+@dataclass(frozen=True)
+class Field:
+    """Imagined bots that win as Luce's model says."""
+
+    elos: Sequence[float]
+    players: int = 2
+    luck: str = "none"
+    """What the games of a deal share. `bot`: one bot wins them all. `seat`: the deal favours a seat."""
+
+    def deals(self, rng: np.random.Generator) -> Iterator[Deal]:
+        schedule = Schedule(tuple(map(str, range(len(self.elos)))), self.players, 0)
+        strengths = np.exp(np.array(self.elos) / ELO_A_NAT)
+        for deal in itertools.count():
+            company = tuple(sorted(schedule.seating(deal * self.players)))
+            chances = strengths[list(company)].cumsum()
+            tickets = {
+                "none": rng.random(self.players),
+                "bot": np.full(self.players, rng.random()),
+                "seat": (rng.random() + np.arange(self.players) / self.players) % 1,
+            }[self.luck if rng.random() < 0.8 else "none"]
+            wins = np.bincount(chances.searchsorted(tickets * chances[-1]), minlength=self.players)
+            yield Deal(company, tuple(wins.tolist()))
+
+
+def elo_coverage(field: Field, deals: int, trials: int, rng: np.random.Generator) -> float:
+    """The share of Elo intervals that hold the truth."""
+    truths = np.array(field.elos) - np.mean(field.elos)
+    hits = []
+    for _ in range(trials):
+        ratings = elo_ratings(Counter(itertools.islice(field.deals(rng), deals)), len(truths))
+        hits += [rating.low <= truth <= rating.high for rating, truth in zip(ratings, truths, strict=True)]
+    return float(np.mean(hits))
+
+
+def share_coverage(field: Field, deals: int, trials: int, rng: np.random.Generator) -> float:
+    """The same for the first bot's win share, with as many bots as seats."""
+    strengths = np.exp(np.array(field.elos) / ELO_A_NAT)
+    hits = 0
+    for _ in range(trials):
+        share = Share()
+        for deal in itertools.islice(field.deals(rng), deals):
+            share.add(deal.wins[0], field.players)
+        _, low, high = share.estimate()
+        hits += low <= strengths[0] / strengths.sum() <= high
+    return hits / trials
+
+
+def sprt_errors(field: Field, elos: tuple[float, float], trials: int, rng: np.random.Generator) -> tuple[float, float]:
+    """The share of wrong verdicts and the mean number of games, where the first bot's lead is one of `elos`."""
+    truth = f"H{elos.index(field.elos[0] - field.elos[1])}"
+    errors = games = 0
+    for _ in range(trials):
+        sprt, deals = Sprt(*elos, field.players), field.deals(rng)
+        while not sprt.accepted:
+            sprt.add(next(deals))
+            games += field.players
+        errors += sprt.accepted != truth
+    return errors / trials, games / trials
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Measure the coverage of intervals, and the error rates of the SPRT, on simulated results."""
+
+    trials: int = cli.setting("simulated tournaments for each figure", 1000)
+    seed: int = cli.setting("fixes the simulation", 0)
+
+
+COVERAGE_CASES = [
+    (Field((0, 0)), 100),
+    (Field((200, 0)), 10),
+    (Field((200, 0), luck="bot"), 100),
+    (Field((30, 0), luck="seat"), 100),
+    (Field((700, 0)), 100),
+    (Field((150, 0, -100), 3, "bot"), 60),
+    (Field((100, 0), 5), 40),
+    (Field((400, 200, 100, 0, -300), 2, "bot"), 100),
+]
+SPRT_CASES = [(2, "none", 50), (2, "bot", 100), (2, "seat", 30), (3, "none", 50), (2, "none", 200)]
+
+
+def run(settings: Settings) -> None:
+    trials, rng = check_integer("--trials", settings.trials, 1, 1_000_000), np.random.default_rng(settings.seed)
+    for field, deals in COVERAGE_CASES:
+        line = f"{field}, {deals} deals: Elo intervals hold {elo_coverage(field, deals, trials, rng):.1%}"
+        if len(field.elos) == field.players:
+            line += f", win share intervals {share_coverage(field, deals, trials, rng):.1%}"
+        print(line, flush=True)
+    for players, luck, elo1 in SPRT_CASES:
+        for lead in (0, elo1):
+            field = Field((lead, 0), players, luck)
+            errors, games = sprt_errors(field, (0, elo1), trials, rng)
+            print(f"{field}, --sprt 0 {elo1}: {errors:.1%} wrong, after {games:.0f} games on average", flush=True)
+
+
+if __name__ == "__main__":
+    cli.main("python -m benchmarks.intervals", Settings, run)

@@ -1,0 +1,156 @@
+"""Tournaments on a Dask cluster of two workers, started as the manual says and bound to this machine."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+distributed = pytest.importorskip("distributed")
+
+from experiments.arena import cluster  # noqa: E402
+from experiments.arena.event import Event  # noqa: E402
+from experiments.arena.luggage import Luggage  # noqa: E402
+from experiments.games import make_game  # noqa: E402
+from experiments.tournament import Settings, run  # noqa: E402
+
+DATA = Path(__file__).parents[1] / "data"
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+TRAVELLER = """
+import os, time
+from pathlib import Path
+from tactics import choose
+
+class Traveller:
+    def __init__(self, book):
+        self.book = Path(book).read_text()
+
+    def act(self, state):
+        if "GATE" in os.environ:  # On the cluster, it waits with a game in hand until the test is ready.
+            Path(os.environ["GATE"], os.environ["WORKER"]).touch()
+            while not Path(os.environ["GATE"], "open").exists():
+                time.sleep(0.02)
+        return choose(state, int(self.book))
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The scheduler's address, its workers by name, and the folder that they work in."""
+    folder, processes = tmp_path_factory.mktemp("cluster"), {}
+
+    def start(name, *arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GATE", str(folder))
+            patch.setenv("WORKER", name)
+            patch.setenv("DASK_TEMPORARY_DIRECTORY", str(folder))
+            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", "scheduler.json"]
+            processes[name] = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    try:
+        start("scheduler", "scheduler", "--port", "0")
+        for name in ("first", "second"):
+            start(name, "worker", "--nthreads", "1", "--no-nanny")
+        wait_until(lambda: (folder / "scheduler.json").exists() and (folder / "scheduler.json").stat().st_size)
+        address = json.loads((folder / "scheduler.json").read_text())["address"]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes, folder
+    finally:
+        for process in processes.values():
+            process.kill()
+            process.wait()
+
+
+def games_of(settings):
+    return (run(settings).folder / "games.jsonl").read_bytes()
+
+
+def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
+    address, processes, gate = site
+    home = tmp_path / "home"
+    (home / "bots").mkdir(parents=True)
+    (home / "bots" / "traveller.py").write_text(TRAVELLER)
+    (home / "bots" / "tactics.py").write_text("def choose(state, page): return state.legal_moves()[page]")
+    (home / "book.txt").write_text("-1")
+    shutil.copy(DATA / "maori-small.toml", home)
+    monkeypatch.chdir(home)
+    bots = (f"bots/traveller.py:Traveller:book={home / 'book.txt'}", "greedy")
+    common = {"options": {"components": "maori-small.toml"}, "games": 40, "move_seconds": 120, "quiet": True}
+    local = games_of(Settings("maori", bots, out=tmp_path / "local", workers=1, **common))
+
+    pack = Luggage.pack
+
+    def pack_and_burn(*arguments):
+        luggage = pack(*arguments)
+        for path in [path for path in home.rglob("*") if path.is_file()]:
+            path.unlink()
+        return luggage
+
+    def kill_a_busy_worker():
+        try:
+            wait_until(lambda: (gate / "first").exists() and (gate / "second").exists())
+            processes["first"].kill()
+        finally:
+            (gate / "open").touch()
+
+    monkeypatch.setattr(Luggage, "pack", pack_and_burn)
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_a_busy_worker)
+        assert games_of(Settings("maori", bots, out=tmp_path / "far", scheduler=address, **common)) == local
+        killing.result()
+
+
+def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behind(site, tmp_path, monkeypatch):
+    address, _, folder = site
+    monkeypatch.syspath_prepend(shutil.copytree(DATA / "arena", tmp_path / "modules"))
+    event = {"game": "dice:Dice", "bots": ("unruly:Unruly:deed=hang", "random")}
+    results = run(Settings(**event, games=2, move_seconds=1, out=tmp_path / "out", scheduler=address, quiet=True))
+    assert results.standing(event["bots"][0]).forfeits == 1
+    assert results.samples["first forfeit"].forfeit.reason == "timed out after 1 seconds"
+    assert all(record.check() for record in results.samples.values())
+    assert not list(folder.rglob("unruly.py"))
+
+
+def test_a_games_file_travels_and_so_does_a_checkpoint_without_the_rest_of_its_run(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "agent.safetensors").write_text("weights")
+    (tmp_path / "run" / "progress.csv").touch()
+    dice = f"{DATA}/arena/dice.py:Dice"
+    luggage = Luggage.pack(Event.of(dice, make_game(dice, {}), [f"{tmp_path / 'run'}:sims=0", "greedy"], 0, 10), [])
+    event, _ = luggage.unpack(tmp_path / "far")
+    path, game_file = sorted(filter(Path.is_file, (tmp_path / "far").rglob("*")), key=lambda path: path.name)
+    assert event.game == f"{game_file}:Dice"
+    assert path.read_text() == "weights"
+    assert event.specs == (f"{path}:sims=0", "greedy")
+    assert event.schedule.names[0] == f"{tmp_path / 'run'}:sims=0"
+
+
+def test_an_unreachable_scheduler_is_named_and_nothing_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(ConnectionError, match=f"cannot reach a Dask scheduler at {address}"):
+            run(Settings("maori", ("greedy", "random"), out=tmp_path / "out", scheduler=address))
+    assert not (tmp_path / "out").exists()
+
+
+def test_without_dask_the_message_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, cluster.__name__)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ImportError, match=r"\[cluster\]"):
+        run(Settings("maori", ("greedy", "random"), out=tmp_path, scheduler="tcp://127.0.0.1:1"))
