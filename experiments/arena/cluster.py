@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.metadata
+import logging
 import tempfile
 import time
 import uuid
@@ -82,7 +83,8 @@ class Cluster:
             if self._client.status == "running":
                 self._client.cancel([distributed.Future(key, self._client) for key in self._client.futures])
                 self._client.unregister_worker_plugin(self._camp)
-        self._client.close()
+        with distributed.utils.silence_logging_cmgr(logging.CRITICAL):  # Cutting short a reconnection logs a trace.
+            self._client.close()
 
     def _wait(self, future: Any) -> Played:
         with self._losses():
@@ -93,4 +95,5 @@ class Cluster:
         try:
             yield
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
-            raise ConnectionError(f"the cluster at {self._address} lost the work: {error}") from None
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise ConnectionError(f"the cluster at {self._address} lost the work: {cause}") from None

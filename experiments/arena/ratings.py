@@ -12,6 +12,7 @@ from experiments.arena.shares import PRIOR_DEALS, Estimate, critical_value
 from tilecore.jit import Array
 
 ELO_A_NAT = 400 / math.log(10)
+_TIE = 1e-6
 
 
 class Deal(NamedTuple):
@@ -87,5 +88,12 @@ def elo_ratings(deals: Mapping[Deal, int], bots: int, anchor: int | None = None)
     samples = sum(deals.values())
     spare = max(samples - (bots - 1), 1)
     variances = np.diag(contrast @ model.covariance(strengths) @ contrast.T) * samples / spare
-    ratings, reaches = ELO_A_NAT * contrast @ strengths, ELO_A_NAT * critical_value(spare) * np.sqrt(variances)
-    return [Estimate(elo, elo - reach, elo + reach) for elo, reach in np.column_stack([ratings, reaches]).tolist()]
+    return list(map(_estimate, contrast @ strengths, critical_value(spare) * np.sqrt(variances)))
+
+
+def _estimate(lead: float, reach: float) -> Estimate:
+    # The standard error grows with the lead, so even a 20–0 sweep would reach back to 0. On that side,
+    # use the reach that Wilson's interval has in log-odds.
+    inward = 2 * math.asinh(reach / 2)
+    low, high = lead - (inward if lead > _TIE else reach), lead + (inward if lead < -_TIE else reach)
+    return Estimate(*(float(ELO_A_NAT * bound) for bound in (lead, low, high)))

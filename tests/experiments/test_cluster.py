@@ -17,7 +17,7 @@ from experiments.arena import cluster  # noqa: E402
 from experiments.arena.event import Event  # noqa: E402
 from experiments.arena.luggage import Luggage  # noqa: E402
 from experiments.games import make_game  # noqa: E402
-from experiments.tournament import Settings, run  # noqa: E402
+from experiments.tournament import Settings, read_results, run  # noqa: E402
 
 DATA = Path(__file__).parents[1] / "data"
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -123,6 +123,24 @@ def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behin
     assert results.samples["first forfeit"].forfeit.reason == "timed out after 1 seconds"
     assert all(record.check() for record in results.samples.values())
     assert not list(folder.rglob("unruly.py"))
+
+
+def test_losing_the_scheduler_gets_one_message_and_loses_nothing(site, tmp_path):
+    address, processes, _ = site
+    games = tmp_path / "games.jsonl"
+    arguments = ["maori", "greedy", "random", "--games", "100000", "--out", tmp_path, "--scheduler", address, "--quiet"]
+    command = [sys.executable, "-m", "experiments.tournament", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as event:
+        try:
+            wait_until(lambda: games.exists() and games.read_bytes().count(b"\n") >= 2)
+            processes["scheduler"].kill()  # So no later test can use the cluster.
+            errors = event.communicate(timeout=120)[1]
+        finally:
+            event.kill()
+    assert event.returncode == 2
+    assert "--resume" in errors
+    assert "Traceback" not in errors
+    assert read_results(tmp_path).games >= 2
 
 
 def test_a_games_file_travels_and_so_does_a_checkpoint_without_the_rest_of_its_run(tmp_path):

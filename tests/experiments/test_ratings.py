@@ -47,7 +47,7 @@ def test_the_games_of_a_deal_are_one_sample():
 def test_a_clean_sweep_has_a_finite_rating_and_an_honest_interval(deals):
     rating = elo_ratings({WIN: deals}, 2, anchor=1)[0]
     assert np.isfinite(rating).all()
-    assert rating.value > 0
+    assert (rating.low > 0) == (deals > 1)
     assert width(rating) > 400
     # It claims no more than the exact binomial bound, with each deal as one trial.
     assert 1 / (1 + 10 ** (-rating.low / 400)) <= 0.025 ** (1 / deals)

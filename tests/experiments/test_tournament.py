@@ -15,14 +15,17 @@ from pathlib import Path
 import pytest
 
 from experiments import cli
+from experiments.arena.children import Child
 from experiments.arena.display import show
 from experiments.arena.ledger import Ledger
 from experiments.arena.results import write_standings
 from experiments.arena.schedule import Schedule
 from experiments.arena.tally import Tally
 from experiments.tournament import Settings, read_results, run
+from maori_env import Maori
 from tilecore import Record, read_records
 from tilecore.records import Forfeit
+from tilecore.state import Dealer
 
 DATA = Path(__file__).parents[1] / "data"
 DICE = f"{DATA / 'arena' / 'dice.py'}:Dice"
@@ -172,8 +175,7 @@ def test_a_users_game_needs_no_greedy(tmp_path):
         play(tmp_path / "b", game=DICE)
 
 
-def test_a_script_needs_no_main_guard_and_may_define_the_game_and_a_bot(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cold"))
+def test_a_script_needs_no_main_guard_and_may_define_the_game_and_a_bot(tmp_path):
     ending = """
 import sys
 from experiments.tournament import Settings, run
@@ -188,7 +190,14 @@ print(results.standings[0].bot, results.standings[0].forfeits, "torch" in sys.mo
     (tmp_path / "script.py").write_text((DATA / "arena" / "dice.py").read_text() + ending)
     ran = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert ran.stdout == "__main__:Best 0 False False\n", ran.stderr
-    assert ran.stderr.count("Compiling") == 1
+
+
+def test_a_child_compiles_without_saying_so_again(tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    with closing(Child()) as child:
+        child.create(Dealer, Maori(), 0)
+    assert list(tmp_path.rglob("*.kernel"))
+    assert "Compiling" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
