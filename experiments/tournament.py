@@ -22,6 +22,7 @@ from experiments.arena.tally import Tally
 from experiments.arena.workers import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
 from experiments.cli import setting
 from experiments.games import make_game
+from experiments.reports import write_tournament_report
 from tilecore import Game
 from tilecore.checks import brief, check_integer
 from tilecore.records import describe_components
@@ -106,6 +107,7 @@ def run(settings: Settings) -> Results:
 
     results = summarise(folder, config, tally, clock)
     write_standings(results)
+    write_tournament_report(results)
     if not settings.quiet:
         display.show(results)
     return results

@@ -11,6 +11,7 @@ from rich.console import Console
 from agents.checkpoints import AGENT_FILE
 from experiments import cli, folders
 from experiments.games import make_game
+from experiments.reports import write_training_report
 from experiments.training.evaluation import Evaluation
 from experiments.training.settings import Settings, yardsticks
 from tilecore import Game
@@ -106,7 +107,9 @@ def run(settings: Settings) -> Result:
         saved = {key: value for key, value in vars(settings).items() if key not in _NOT_SAVED}
         folders.write_config(folder, "train", {**saved, "options": game.arguments(), "started_with": command})
         console.print(f"Training {game!r} with {settings.algo}, in {folder}")
-        if not loop.run():
+        finished = loop.run()
+        write_training_report(folder, yardsticks(game)[0])
+        if not finished:
             console.print(
                 f"Stopped and saved. To go on: {_PROGRAM} {shlex.join([settings.game, '--out', str(folder), '--resume'])}"
             )

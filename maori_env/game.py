@@ -2,7 +2,20 @@
 
 from typing import Literal
 
-from maori_env import breakdown, choices, drawing, features, inputs, notation, observations, rules, scoring, tables, text, worth
+from maori_env import (
+    breakdown,
+    choices,
+    drawing,
+    features,
+    inputs,
+    notation,
+    observations,
+    rules,
+    scoring,
+    tables,
+    text,
+    worth,
+)
 from maori_env.components import FORMAT, MARKET_SPACES
 from tilecore import Choice, Game, Setup, State
 from tilecore.components import ComponentSource, total_count

@@ -10,8 +10,10 @@ from tilecore.jit import Array, Struct, kernel
 from tilecore.memory import local_array
 from tilecore.observations import write_values
 
-_ELEMENT_FEATURES = 10
-FEATURE_COUNT = ELEMENTS * _ELEMENT_FEATURES + 16
+_TERMS = 12  # Each is added up over the elements.
+_RANKED = 4  # For each element.
+FEATURE_COUNT = _TERMS + ELEMENTS * _RANKED + 16
+LIKELY_GROWTH = 0.15
 
 
 @kernel
@@ -57,58 +59,95 @@ def roomy_cells(empty: int) -> int:
 
 
 @kernel
-def forecast(rules: Struct, state: Struct, seat: int) -> float:
-    """The points of the chains so far, rising smoothly with their lengths. A star counts for every element."""
-    own = state.seats[seat]
-    stars, points = own.layers[STAR], 0.0
+def shared_stars(seat: Struct) -> int:
+    """The stars that more than one element touches. Each can serve only one."""
+    stars, touched, shared = seat.layers[STAR], 0, 0
     for element in range(ELEMENTS):
-        cells = own.layers[element] | stars
-        longest, second, _ = two_longest(rules, cells)
-        points += rules.promise_of_length[popcount(longest)]
-        points += rules.promise_of_length[popcount(second)] * (not rules.longest_only) / 2
+        near = flood(beside(seat.layers[element]) & stars, stars)
+        touched, shared = touched | near, shared | touched & near
+    return shared
+
+
+@kernel
+def _promise(rules: Struct, length: float) -> float:
+    """A chain's points, rising smoothly with its length."""
+    whole = min(int(length), MAX_CELLS - 1)
+    lower, upper = rules.promise_of_length[whole], rules.promise_of_length[whole + 1]
+    return lower + (upper - lower) * (length - whole)
+
+
+@kernel
+def hope(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
+    """A chain's promise, if it grows by some share of the room that it opens onto."""
+    openings = popcount(beside(chain) & roomy)
+    length = popcount(chain) - popcount(chain & shared) / 2
+    return _promise(rules, length + growth * popcount(roomy) * openings / (openings + 2))
+
+
+@kernel
+def forecast(rules: Struct, state: Struct, seat: int) -> float:
+    """The promise of each element's longest chain, and half that of its second."""
+    own = state.seats[seat]
+    shared, points = shared_stars(own), 0.0
+    roomy = roomy_cells(own.empty) if state.phase < DEALING_SECOND else 0
+    for element in range(ELEMENTS):
+        longest, second, _ = two_longest(rules, own.layers[element] | own.layers[STAR])
+        points += hope(rules, longest, shared, roomy, LIKELY_GROWTH)
+        points += hope(rules, second, shared, roomy, 0.0) * (not rules.longest_only) / 2
     return points
 
 
 @kernel
 def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     own = state.seats[seat]
-    empty, stars, roomy = own.empty, own.layers[STAR], roomy_cells(own.empty)
+    empty, stars, shared = own.empty, own.layers[STAR], shared_stars(own)
+    roomy = roomy_cells(empty) if state.phase < DEALING_SECOND else 0
     longest, second = local_array(ELEMENTS, np.int64), local_array(ELEMENTS, np.int64)
-    points, order = local_array(ELEMENTS, np.float64), local_array(ELEMENTS, np.int64)
-    claimed = contested = 0
+    order, terms = local_array(ELEMENTS, np.int64), local_array(_TERMS, np.float32)
     all_points = 0.0
     for element in range(ELEMENTS):
-        longest[element], second[element], points[element] = two_longest(rules, own.layers[element] | stars)
-        order[element] = (
-            popcount(longest[element]) * MAX_CELLS + popcount(beside(longest[element]) & empty)
-        ) * ELEMENTS + element
-        contested |= claimed & longest[element] & stars
-        claimed |= longest[element]
-        all_points += points[element]
+        longest[element], second[element], points = two_longest(rules, own.layers[element] | stars)
+        openings = popcount(beside(longest[element]) & empty)
+        order[element] = (popcount(longest[element]) * MAX_CELLS + openings) * ELEMENTS + element
+        all_points += points
 
+    unit = 2 / rules.best_card
     for element in range(ELEMENTS):
-        rank = 0  # The elements are alike, so they are listed from the longest chain down.
-        for other in range(ELEMENTS):
-            rank += order[other] > order[element]
         chain, cells = longest[element], own.layers[element] | stars
         length, openings = popcount(chain), beside(chain) & empty
         bridged = flood(beside(openings) & cells & ~chain, cells)
-        next_gain = rules.points_of_length[min(length + 1, MAX_CELLS)] - rules.points_of_length[length]
-        extras = extras_of(rules, own, element)
+        unshared = popcount(two_longest(rules, chain & ~shared)[0]) if chain & shared else length
+        now, can_grow = rules.points_of_length[length], openings & roomy != 0
+        next_gain = (rules.points_of_length[min(length + 1, MAX_CELLS)] - now) * (openings != 0)
+        joined = min(popcount(chain | bridged) + 1, MAX_CELLS)
+        bridge_gain = (rules.points_of_length[joined] - now) * (bridged != 0)
+        extras, held = extras_of(rules, own, element), cells_of(rules, own.held, element) * can_grow
+        most_on_display = 0
+        for slot in range(SLOTS):
+            most_on_display = max(most_on_display, cells_of(rules, state.display[slot], element) * can_grow)
         # fmt: off
-        write_values(out, rank * _ELEMENT_FEATURES, (
-            min(length, 12) / 6,
-            points[element] / rules.best_card,
-            next_gain * (openings != 0) * 3 / rules.best_card,
-            min(popcount(openings & roomy), 5) / 3,
-            (openings != 0) / 1,
-            popcount(bridged) / 4,
-            popcount(second[element]) / 4,
-            min(popcount(beside(second[element]) & roomy), 3) / 3,
-            cells_of(rules, own.held, element) * (openings & roomy != 0) / 2,
-            extras * (openings != 0) / 1,
+        write_values(terms, 0, (
+            hope(rules, chain, shared, roomy, 0.0) * unit,
+            hope(rules, chain, shared, roomy, LIKELY_GROWTH) * unit,
+            hope(rules, chain, shared, roomy, 2 * LIKELY_GROWTH) * unit,
+            hope(rules, second[element], shared, roomy, LIKELY_GROWTH) * (second[element] != 0) * unit,
+            rules.points_of_length[unshared] * unit,
+            next_gain * unit,
+            bridge_gain * unit,
+            max(next_gain, bridge_gain) * extras * unit,
+            (_promise(rules, length + held) - _promise(rules, length)) * unit,
+            (_promise(rules, length + most_on_display) - _promise(rules, length)) * unit,
+            min(popcount(openings & roomy), 6) / 4,
+            popcount(cells & ~chain & beside(roomy)) / 4,
         ))
         # fmt: on
+        for term in range(_TERMS):
+            out[term] += terms[term] / 2
+        rank = 0  # The elements are alike, so they are listed from the longest chain down.
+        for other in range(ELEMENTS):
+            rank += order[other] > order[element]
+        ranked = (min(length, 12) / 8, min(popcount(openings), 4) / 6, popcount(bridged) / 8, extras / 4)
+        write_values(out, _TERMS + rank * _RANKED, ranked)
 
     fitting = 0
     for slot in range(SLOTS):
@@ -117,8 +156,8 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     held_stars = 0 if own.held == NOTHING else popcount(rules.kinds[own.held].faces[0].layers[STAR])
     rival = state.seats[(seat + 1) % rules.players]
     # fmt: off
-    write_values(out, ELEMENTS * _ELEMENT_FEATURES, (
-        all_points / (2 * rules.best_card),
+    write_values(out, _TERMS + ELEMENTS * _RANKED, (
+        all_points / rules.best_card,
         popcount(empty) / 20,
         min(popcount(empty), 12) / 8,
         popcount(empty & ~roomy) / 3,
@@ -126,8 +165,8 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         popcount(empty & empty >> 1 & empty >> ROW & empty >> ROW + 1) / 12,
         shared_sides(rules.board ^ empty, empty) / 12,
         popcount(stars) / 2,
-        popcount(contested) / 1,
-        popcount(claimed) / 16,
+        popcount(shared) / 1,
+        popcount(roomy) / 20,
         held_cells / 4,
         held_stars / 1,
         fits(rules, own.held, empty) / 1,

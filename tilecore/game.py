@@ -60,7 +60,8 @@ class Game:
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
-            cls.name = f"{cls.__module__}:{cls.__qualname__}"
+            module, _, _ = cls.__module__.partition("@")  # A file keeps its game's name when it is edited or moved.
+            cls.name = f"{module}:{cls.__qualname__}"
         Game.defined[cls.name] = cls
 
     def __init__(self, **options: Any) -> None:

@@ -13,7 +13,7 @@ from tilecore.checks import brief, suggestion
 def _import_file(path: Path) -> ModuleType:
     path = path.resolve()
     # Two files of one name must not meet, and neither may hide a real module.
-    name = f"{path.stem}_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}".replace(".", "_")
+    name = f"{path.stem}@{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}".replace(".", "_")
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec is not None and spec.loader is not None

@@ -53,7 +53,9 @@ def self_play(
             _deal_on(rules, start[0], state, rng)
             is_random = state.player != OVER and below(rng, _FINEST_ODDS) < exploration * _FINEST_ODDS
             if is_random:
-                decisions += play_whole(rules, search, network, state, random_action(rules, state, rng), search.follow_ups)
+                decisions += play_whole(
+                    rules, search, network, state, random_action(rules, state, rng), search.follow_ups
+                )
             if is_random or state.player == OVER:
                 judge(rules, search, network, state, values[game, move])
             else:

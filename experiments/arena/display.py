@@ -13,12 +13,13 @@ from experiments.arena.results import Results
 from experiments.arena.shares import Estimate
 from experiments.arena.sprt import BOUND, Sprt
 from experiments.arena.tally import Tally
+from experiments.terminal import printable
 
 _WIDTH_OF_A_LOG = 1000
 
 
 def _text(words: str) -> Text:
-    return Text("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in words))
+    return Text(printable(words))
 
 
 def notify(words: str) -> None:

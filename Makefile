@@ -1,0 +1,31 @@
+# Each target sets up what it needs in .venv. Pass flags as in: make train GAME=piecemaker ARGS="--minutes 1"
+PYTHON ?= python3
+GAME ?= maori
+BIN := .venv/bin
+
+.PHONY: train test lint install
+
+train: .venv/installed
+	$(BIN)/python -m experiments.train $(GAME) $(ARGS)
+
+test: .venv/installed-for-tests
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+# Torch comes first and by its version, so that nothing else picks another build of it.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-for-tests: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[all,dev]"
+	touch $@

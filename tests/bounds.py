@@ -1,0 +1,51 @@
+"""Runs the games' kernels under every option. `test_compiling` starts it with Numba's bounds checks on."""
+
+import numpy as np
+from support import GAMES, every_variant
+
+from tilecore import kernel
+from tilecore.hooks import MAX_PILES, OVER, forecast, inputs, observe, play, score
+from tilecore.memory import clone, local_array, local_record
+from tilecore.observations import write_actions_row
+from tilecore.playing import deal, greedy_action, random_action, shuffle
+from tilecore.rng import RNG, seed_stream
+from tilecore.sheets import SHEET
+
+
+@kernel
+def play_and_look(rulebook, start, flat, width, described, input_count, seed):
+    rules, state, rng, sheet = rulebook[0], clone(start[0]), local_record(RNG), local_record(SHEET)
+    streams = local_array(MAX_PILES, RNG)
+    shuffle(streams, seed)
+    seed_stream(rng, seed, MAX_PILES)
+    total = 0.0
+    while True:
+        for seat in range(rules.players):
+            observe(rules, state, seat, flat)
+            write_actions_row(rules, state, seat, width, described)
+            sheet.input_count, sheet.marks, sheet.parts = input_count, 0, 0
+            inputs(rules, state, seat, sheet)
+            total += score(rules, state, seat) + forecast(rules, state, seat)
+            for mark in range(sheet.marks):
+                assert sheet.inputs[mark] < input_count
+        if state.player == OVER:
+            return total
+        if state.player < 0:
+            play(rules, state, deal(rules, state, streams))
+        else:
+            play(rules, state, greedy_action(rules, state, rng) if seed else random_action(rules, state, rng))
+
+
+for game_class in GAMES:
+    for game in every_variant(game_class):
+        width, actions = game.feature_count, game.num_actions
+        flat, described = (
+            np.zeros(game.observation_size, np.float32),
+            np.zeros(width + actions * (width + 1), np.float32),
+        )
+        arguments = (flat, width, described, game.spec.input_count or game.observation_size)
+        assert all(np.isfinite(game.new().run(play_and_look, *arguments, seed)) for seed in (0, 1))
+try:
+    game.new().run(play_and_look, flat[:-1], *arguments[1:], 0)
+except IndexError:
+    print("in bounds, and the check is on")

@@ -1,0 +1,234 @@
+import csv
+import dataclasses
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from support import DATA, GAMES, decisions, environment, every_variant, run_python
+
+import agents
+import maori_env
+from agents.checkpoints import Checkpoint
+from agents.ppo.agent import PpoAgent
+from agents.ppo.policy import ActionScoringPolicy
+from agents.value.model import ValueModel
+from experiments.games import BUILT_IN
+from experiments.train import Settings, run
+from experiments.training.loop import Loop, one_torch_thread
+from experiments.training.ppo import PpoTrainer
+from experiments.training.value import ValueTrainer
+from maori_env import Maori
+
+CONNECT_FOUR = "benchmarks.connect_four:ConnectFour"
+TINY = {"num_envs": 8, "rollout_steps": 16, "batch_size": 64, "eval_games": 4}
+
+
+def weights(folder):
+    return {name: tensor.tobytes() for name, tensor in Checkpoint.load(folder).tensors.items()}
+
+
+def logged_steps(folder):
+    with (folder / "progress.csv").open() as file:
+        return [int(row["steps"]) for row in csv.DictReader(file)]
+
+
+def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    result = run(Settings("piecemaker", {"players": 3}, steps=200, **TINY))
+    assert result.folder.parent.name == "runs"
+    files = {path.name.partition(".tfevents")[0] for path in result.folder.iterdir()}
+    assert files == {
+        "config.json",
+        "agent.safetensors",
+        "resume.safetensors",
+        "progress.csv",
+        "events.out",
+        "report.html",
+    }
+    assert json.loads((result.folder / "config.json").read_text())["options"]["players"] == 3
+    assert Checkpoint.load(result.folder).steps == result.steps == logged_steps(result.folder)[-1] == 256
+    printed = capsys.readouterr().out
+    for opponent in ("greedy", "random"):
+        against = result.against[opponent]
+        assert against.games == 6 and against.low <= against.win_rate <= against.high and against.low < against.high
+        assert f"against {opponent}: {against}" in printed
+    assert f"agents.make('{result.folder}')" in printed
+
+
+@pytest.mark.parametrize(
+    ("game", "algo", "steps", "opponent", "least"),
+    [
+        ("maori", "ppo", 40_000, "greedy", 0.6),
+        (CONNECT_FOUR, "ppo", 30_000, "random", 0.8),
+        (CONNECT_FOUR, "mcts", 100_000, "random", 0.9),
+    ],
+)
+def test_it_learns(tmp_path, game, algo, steps, opponent, least):
+    result = run(Settings(game, algo=algo, steps=steps, num_envs=64, batch_size=256, eval_games=200, out=tmp_path))
+    assert result.against[opponent].win_rate >= least
+
+
+@pytest.mark.parametrize("game_class", GAMES, ids=lambda game: game.__name__)
+def test_training_runs_under_every_option_and_player_count(game_class):
+    for game in every_variant(game_class):
+        for algo, trainer_class in (("ppo", PpoTrainer), ("mcts", ValueTrainer)):
+            with one_torch_thread():
+                trainer = trainer_class(
+                    game, Settings("", algo=algo, num_envs=2, rollout_steps=6, epochs=1).completed(game)
+                )
+                assert np.isfinite(list(trainer.update(1e-3).values())).all()
+
+
+@pytest.mark.parametrize(
+    ("algo", "opponent"), [("ppo", "greedy"), ("ppo", "self"), ("ppo", "mcts:sims=2"), ("mcts", None)]
+)
+def test_a_resumed_run_ends_with_the_weights_of_one_never_stopped(tmp_path, monkeypatch, algo, opponent):
+    settings = Settings("maori", algo=algo, opponent=opponent, steps=1800, seed=3, checkpoint_seconds=0, **TINY)
+    run(dataclasses.replace(settings, out=tmp_path / "whole", threads=2))
+    save = Loop._save
+
+    def save_then_die(loop):
+        save(loop)
+        if Checkpoint.load(tmp_path / "cut").steps > 700:
+            raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Loop, "_save", save_then_die)
+        run(dataclasses.replace(settings, out=tmp_path / "cut"))
+    assert weights(tmp_path / "cut") != weights(tmp_path / "whole")
+    before = logged_steps(tmp_path / "cut")
+    run(Settings("maori", out=tmp_path / "cut", resume=True))
+    assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
+    steps = logged_steps(tmp_path / "cut")
+    assert steps[: len(before)] == before and steps == sorted(set(steps))
+
+
+def test_neighbouring_seeds_share_no_deal():
+    def deals(seed):
+        trainer = PpoTrainer(Maori(), Settings("maori", seed=seed, num_envs=16).completed(Maori()))
+        return {state.position["market"].tobytes() for state in trainer.model.env.get_attr("state")}
+
+    assert len(deals(0) | deals(1)) == 32
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one child")
+def test_ctrl_c_saves_and_says_how_to_resume(tmp_path):
+    command = [sys.executable, "-m", "experiments.train", "maori", "--num-envs", "8", "--out", tmp_path]
+    with subprocess.Popen(
+        command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        while not (tmp_path / "progress.csv").exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        printed = process.communicate(timeout=60)[0]
+    assert process.returncode == 130 and "Traceback" not in printed
+    assert f"maori --out {tmp_path} --resume" in printed
+    assert Checkpoint.load(tmp_path).steps == logged_steps(tmp_path)[-1]
+
+
+def test_results_are_never_overwritten_and_a_full_disk_loses_nothing(tmp_path, monkeypatch):
+    settings = Settings("maori", steps=128, out=tmp_path, **TINY)
+    run(settings)
+    saved = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    for changes, message in (
+        ({}, "--resume"),
+        ({"resume": True, "seed": 1}, "seed"),
+        ({"resume": True, "options": {"players": 3}}, "players=3"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            run(dataclasses.replace(settings, **changes))
+
+    def full(descriptor):
+        if os.fstat(descriptor).st_size > 10_000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", full)
+        run(dataclasses.replace(settings, resume=True, steps=256))
+    assert all((tmp_path / name).read_bytes() == saved[name] for name in ("agent.safetensors", "resume.safetensors"))
+    assert run(dataclasses.replace(settings, resume=True, steps=256)).steps == 256
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"game": "maorri"}, "did you mean 'maori'"),
+        ({"steps": 5, "minutes": 1}, "not both"),
+        ({"steps": 0}, "--steps"),
+        ({"minutes": float("nan")}, "--minutes"),
+        ({"num_envs": 10**9}, "--num-envs"),
+        ({"seed": -1}, "seed"),
+        ({"opponent": "nobody"}, "nobody"),
+        ({"opponent": "ppo", "options": {"players": 3}}, "--players 3"),
+        ({"algo": "mcts", "opponent": "greedy"}, "self-play"),
+        ({"device": "abacus"}, "--device"),
+        ({"resume": True}, "nothing to resume"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_no_folder(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=message):
+        run(Settings(**{"game": "maori", "out": tmp_path / "run", **changes}))
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_command_exits_with_2_and_one_message(tmp_path):
+    printed = run_python("-m", "experiments.train", "maori", "--players", "9", cwd=tmp_path, status=2).stderr
+    assert printed.count("\n") == 1 and "players" in printed
+
+
+@pytest.mark.parametrize("algo", ["ppo", "mcts"])
+def test_a_run_folder_of_format_1_still_plays_and_resumes(tmp_path, algo):
+    folder = shutil.copytree(DATA / f"run-format-1-{algo}", tmp_path / "run")
+    steps = Checkpoint.load(folder).steps
+    state = decisions(BUILT_IN["piecemaker"](), 0)[0]
+    assert state.action_mask()[agents.make(folder).act(state)]
+    assert run(Settings("piecemaker", out=folder, resume=True, steps=2 * steps)).steps >= 2 * steps
+
+
+@pytest.mark.parametrize("scale", [1, 1e12])
+def test_the_policy_is_sound_with_extreme_logits_and_a_single_legal_action(scale):
+    env = maori_env.sb3_env(32, observation="actions")
+    policy = MaskablePPO(ActionScoringPolicy, env, n_steps=2, seed=0).policy
+    policy.actor.score.weight.data *= scale
+    seen = policy.obs_to_tensor(env.reset())[0]
+    seen["mask"][0] = torch.arange(env.game.num_actions) == seen["mask"][0].argmax()
+    actions, _, log_probs = policy(seen)
+    assert seen["mask"][range(32), actions].all()
+    values, again, entropy = policy.evaluate_actions(seen, actions)
+    assert torch.equal(log_probs, again) and log_probs[0] == entropy[0] == 0
+    (values.sum() + again.sum() + entropy.sum()).backward()
+    assert all(parameter.grad.isfinite().all() for parameter in policy.parameters())
+
+    tensors = {name: tensor.numpy() for name, tensor in policy.actor.state_dict().items()}
+    played = PpoAgent(Checkpoint.of(env.game, "ppo", 0, tensors)).act_batch(env.get_attr("state"))
+    assert played[1:] == policy(seen, deterministic=True)[0].tolist()[1:]
+
+
+def test_the_value_network_is_the_same_in_torch_and_in_the_kernels_and_its_gradient_is_right(tmp_path):
+    game = Maori(players=3)
+    model, state = ValueModel(game, seed=0), decisions(game, 0)[20]
+    Checkpoint.of(game, "mcts", 0, {"network": model.weights.detach().numpy()}).save(tmp_path / "agent.safetensors")
+    action, mover = game.parse_action("sail 1 pass"), state.player
+    while not state.action_mask()[action]:
+        state.play(state.legal_moves()[0])
+        mover = state.player
+    played = agents.make(f"{tmp_path}:sims=0").analyse(state)[action].value
+    state.play(action)
+
+    def value():
+        return model(state.position, np.zeros(1, int))[0, mover]
+
+    assert value().item() == pytest.approx(played, abs=1e-5)
+    value().backward()
+    before, step = value().item(), 1e-3 * model.weights.grad / model.weights.grad.norm()
+    model.weights.data += step
+    assert value().item() - before == pytest.approx((step * model.weights.grad).sum().item(), rel=0.03)

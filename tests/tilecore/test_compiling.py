@@ -1,0 +1,126 @@
+"""The compile cache, and kernels under Numba's bounds checks."""
+
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, environment, run_python
+
+from benchmarks import connect_four
+from tilecore import Game, kernel
+
+GAME = """
+import numpy as np
+import bonus
+from helper import points
+from tilecore import OVER, Game, Setup, kernel
+
+@kernel
+def legal(rules, state, actions):
+    actions[0] = 0
+    return 1
+
+@kernel
+def play(rules, state, move):
+    state.player = OVER
+
+@kernel
+def score(rules, state, seat):
+    return points() + bonus.POINTS
+
+@kernel
+def observe(rules, state, seat, out):
+    pass
+
+class Tiny(Game):
+    kernels = (legal, play, score, observe)
+
+    def setup(self):
+        return Setup(start=np.zeros(1, [("player", np.int8)]), action_names=["end"], observation={"x": (1,)}, max_margin=1)
+
+print(Tiny().new().scores()[0])
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "tiny.py").write_text(GAME)
+    (tmp_path / "bonus.py").write_text("POINTS = 10")
+    (tmp_path / "helper.py").write_text("from tilecore import kernel\n@kernel\ndef points():\n    return 1")
+    return tmp_path
+
+
+def start(folder):
+    done = run_python("-B", "tiny.py", cwd=folder, NUMBA_CACHE_DIR=str(folder / "cache"))
+    return int(done.stdout), done.stderr.count("Compiling")
+
+
+def test_the_cache_is_used_and_never_goes_stale(folder):
+    assert start(folder) == (11, 1)
+    assert start(folder) == (11, 0)
+    (folder / "helper.py").write_text((folder / "helper.py").read_text().replace("return 1", "return 2"))
+    assert start(folder) == (12, 1)
+    (folder / "bonus.py").write_text("POINTS = 20")
+    assert start(folder) == (22, 1)
+    for path in (folder / "cache").rglob("*.kernel"):
+        path.write_bytes(path.read_bytes()[:-100])
+    assert start(folder) == (22, 1)
+
+
+def test_it_runs_with_nowhere_to_write(folder):
+    (folder / "cache").write_text("a file is in the way")
+    assert start(folder) == (11, 1)
+
+
+def test_two_processes_can_start_on_a_cold_cache(folder):
+    variables = environment(NUMBA_CACHE_DIR=str(folder / "cache"))
+    both = [
+        subprocess.Popen([sys.executable, "tiny.py"], cwd=folder, env=variables, stdout=subprocess.PIPE) for _ in "ab"
+    ]
+    assert [int(process.communicate()[0]) for process in both] == [11, 11]
+    assert start(folder) == (11, 0)
+
+
+def test_games_with_the_same_records_keep_their_own_code():
+    @kernel
+    def score(rules, state, seat):
+        return 7
+
+    class Sevens(connect_four.ConnectFour):
+        kernels = (connect_four.legal, connect_four.play, score, connect_four.observe)
+
+    assert connect_four.ConnectFour().new().rollouts(5).max() <= 1
+    assert Sevens().new().rollouts(5).min() == 7
+
+
+def test_a_game_that_lacks_something_is_told_what():
+    class Lacking(Game):
+        kernels = (connect_four.legal, connect_four.play)
+        setup = connect_four.ConnectFour.setup
+
+    with pytest.raises(ValueError, match="lacks the kernels: score, observe"):
+        Lacking()
+    with pytest.raises(ValueError, match="needs a `worths` kernel"):
+        connect_four.ConnectFour().new().rollouts(1, "greedy")
+
+
+def test_no_kernel_reads_or_writes_out_of_bounds():
+    assert "in bounds" in run_python(ROOT / "tests" / "bounds.py", NUMBA_BOUNDSCHECK="1").stdout
+
+
+def test_games_and_search_bots_do_without_torch_and_survive_a_fork():
+    script = """
+import os, sys, agents
+from maori_env import Maori
+state = Maori().replay([f"draw {kind}" for kind in range(16)])
+for spec in ("mcts:sims=2", "champion:sims=2", "ppo"):
+    agents.make(spec).act(state)
+assert "torch" not in sys.modules
+scores = state.rollouts(500, seed=0, threads=2)
+if hasattr(os, "fork"):
+    if os.fork() == 0:
+        os._exit(int((state.rollouts(500, seed=0, threads=2) != scores).any()))
+    assert os.wait()[1] == 0
+print("done")
+"""
+    assert run_python("-c", script).stdout == "done\n"
