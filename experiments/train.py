@@ -110,9 +110,8 @@ def run(settings: Settings) -> Result:
         finished = loop.run()
         write_training_report(folder, yardsticks(game)[0])
         if not finished:
-            console.print(
-                f"Stopped and saved. To go on: {_PROGRAM} {shlex.join([settings.game, '--out', str(folder), '--resume'])}"
-            )
+            arguments = shlex.join([settings.game, "--out", str(folder), "--resume"])
+            console.print(f"Stopped and saved. To go on: {_PROGRAM} {arguments}")
             raise KeyboardInterrupt
 
     console.print(f"Trained for {trainer.steps:,} steps in {loop.seconds / 60:.1f} minutes.")

@@ -31,7 +31,7 @@ def total(digits: Array, spaces: int) -> int:
 
 @kernel
 def _clashing(board: Struct, their_land: int, our_land: int) -> int:
-    return board.laid & ~their_land if our_land else their_land
+    return their_land ^ board.laid * our_land  # With land on our side, the laid tiles that have none.
 
 
 @kernel

@@ -54,7 +54,7 @@ KIND = np.dtype(
     [
         ("faces", BOARD, TURNS),
         ("shapes", np.int64),
-        ("symbols", np.float32, SYMBOL_COUNT),
+        ("symbols", np.float32, (TURNS, SYMBOL_COUNT)),
         ("distinct_turns", np.int8),  # The turns that are moves are always the first one, two or four.
         ("shells", np.int8),
         ("volcano", np.bool_),
@@ -81,8 +81,6 @@ RULES = np.dtype(
         ("first_remove", np.int64),
         ("first_boat", np.int64),
         ("facing", np.int8, (BERTHS, MARKET_SIDE)),  # The market space at each depth from each berth.
-        ("palm_unit", np.float64),  # What one palm adds to its plane.
-        ("boat_unit", np.float64),
         ("kind_count", np.int64),
         ("counts", np.int16, MAX_KINDS),
         ("kinds", KIND, MAX_KINDS),
@@ -94,7 +92,7 @@ SEAT = np.dtype(
     [
         ("board", BOARD),
         ("small_boat", np.int64),  # A bitboard; 0 until it is put on the first tile, and in the basic game.
-        ("tiles", np.int16, BITS),  # kind * TURNS + turns, for drawing.
+        ("tiles", np.int16, BITS),  # kind * TURNS + turns, on each laid space.
         ("shells", np.int16),
         ("stored", np.int16),
     ],

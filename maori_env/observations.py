@@ -1,13 +1,12 @@
 """Maori's flat observation. Seats come in playing order, starting with the observer."""
 
 from maori_env.components import MARKET_SIDE, MARKET_SPACES
-from maori_env.layout import BERTHS, DIGITS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, SYMBOLS
+from maori_env.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, TURNS
 from maori_env.rules import PASSING_ROUNDS
+from tilecore.bits import lowest_bit
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import layers
 from tilecore.observations import put, write_plane, write_shares
 
-_PALMS, _BOATS = SYMBOLS.index("palms"), SYMBOLS.index("boats")
 _SMALL_BOAT = LAID_SYMBOLS
 _SEAT_PLANES = LAID_SYMBOLS + 1
 _PRINTED_PLANES = 2  # Water spaces, then the atoll.
@@ -26,28 +25,30 @@ def observation_shapes(rules: Struct, rows: list[str]) -> dict[str, tuple[int, .
 
 
 @kernel
-def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
-    board, cells = seat.board, rules.cells
-    for layer in range(_PALMS):  # The board's first layers are in the order of the symbols.
-        write_plane(out, start + layer * cells, layers(board)[layer], rules.cell_of, 1.0)
-    for digit in range(DIGITS):
-        write_plane(out, start + _PALMS * cells, board.palms[digit], rules.cell_of, (1 << digit) * rules.palm_unit)
-        write_plane(out, start + _BOATS * cells, board.boats[digit], rules.cell_of, (1 << digit) * rules.boat_unit)
-    write_plane(out, start + _SMALL_BOAT * cells, seat.small_boat, rules.cell_of, 1.0)
-
-
-@kernel
 def _write_tile(rules: Struct, kind: int, out: Array, start: int, stride: int) -> None:
     if kind != NOTHING:
         for symbol in range(SYMBOL_COUNT):
-            put(out, start + symbol * stride, rules.kinds[kind].symbols[symbol])
+            put(out, start + symbol * stride, rules.kinds[kind].symbols[0, symbol])
+
+
+@kernel
+def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
+    laid, cells = seat.board.laid, rules.cells
+    while laid:
+        bit = lowest_bit(laid)
+        laid &= laid - 1
+        tile, first = seat.tiles[bit], start + rules.cell_of[bit]
+        symbols = rules.kinds[tile // TURNS].symbols[tile % TURNS]
+        for symbol in range(LAID_SYMBOLS):
+            put(out, first + symbol * cells, symbols[symbol])
+    write_plane(out, start + _SMALL_BOAT * cells, seat.small_boat, rules.cell_of)
 
 
 @kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     players = rules.players
-    write_plane(out, 0, rules.water, rules.cell_of, 1.0)
-    write_plane(out, rules.cells, rules.atoll, rules.cell_of, 1.0)
+    write_plane(out, 0, rules.water, rules.cell_of)
+    write_plane(out, rules.cells, rules.atoll, rules.cell_of)
     at = _PRINTED_PLANES * rules.cells
     for offset in range(players):
         _write_seat(rules, state.seats[(seat + offset) % players], out, at)

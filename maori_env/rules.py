@@ -69,8 +69,8 @@ def within_reach(rules: Struct, seat: Struct, shells: int) -> int:
 @kernel
 def can_lay(rules: Struct, seat: Struct, kind: int, shells: int) -> bool:
     tile = rules.kinds[kind]
-    spaces = 0
-    for turns in range(tile.distinct_turns):
+    spaces = matching_spaces(rules, seat.board, tile.faces[0])
+    for turns in range(1, tile.distinct_turns):
         spaces |= matching_spaces(rules, seat.board, tile.faces[turns])
     return spaces & within_reach(rules, seat, shells) != 0
 

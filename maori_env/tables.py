@@ -49,8 +49,7 @@ def _symbols(tile: dict[str, Any]) -> dict[str, int]:
     }
 
 
-def _write_face(face: Struct, tile: dict[str, Any]) -> None:
-    symbols = {**_symbols(tile), "laid": 1}
+def _write_face(face: Struct, symbols: dict[str, int]) -> None:
     for name in face.dtype.names:
         face[name] = (
             [symbols[name] >> digit & 1 for digit in range(DIGITS)] if name in ("palms", "boats") else symbols[name]
@@ -58,22 +57,18 @@ def _write_face(face: Struct, tile: dict[str, Any]) -> None:
 
 
 def _write_kinds(rules: Struct, tiles: list[dict[str, Any]]) -> None:
-    # Powers of two, so that sums of units are exact and never pass 1.
-    units = {
-        key: 0.5 ** (max(1, *(tile.get(key, 0) for tile in tiles)) - 1).bit_length()
-        for key in ("palms", "boats", "shells")
-    }
-    rules["palm_unit"], rules["boat_unit"], rules["kind_count"] = units["palms"], units["boats"], len(tiles)
+    most = {name: max(1, *(tile.get(name, 0) for tile in tiles)) for name in SYMBOLS}
+    rules["kind_count"] = len(tiles)
     rules["counts"][: len(tiles)] = [tile["count"] for tile in tiles]
     for kind, tile in zip(rules["kinds"], tiles, strict=False):
         period = next((turns for turns in (1, 2) if turned(tile, turns) == tile), TURNS)
         kind["distinct_turns"] = 1 if "palms" in tile else period
-        symbols = _symbols(tile)
-        kind["symbols"] = [symbols[name] * units.get(name, 1) for name in SYMBOLS]
-        kind["shells"], kind["volcano"] = symbols["shells"], symbols["volcano"]
+        kind["shells"], kind["volcano"] = tile.get("shells", 0), "volcano" in tile
         for turns in range(kind["distinct_turns"]):
-            _write_face(kind["faces"][turns], turned(tile, turns))
-            shape = sum(kind["faces"][turns][name] << bit for bit, name in enumerate(SHAPE_BITS))
+            symbols = _symbols(turned(tile, turns))
+            _write_face(kind["faces"][turns], {**symbols, "laid": 1})
+            kind["symbols"][turns] = [symbols[name] / most[name] for name in SYMBOLS]
+            shape = sum(symbols[name] << bit for bit, name in enumerate(SHAPE_BITS))
             kind["shapes"] |= np.int64("volcano" not in tile) << shape
 
 

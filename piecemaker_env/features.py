@@ -13,7 +13,7 @@ from tilecore.observations import write_values
 _TERMS = 12  # Each is added up over the elements.
 _RANKED = 4  # For each element.
 FEATURE_COUNT = _TERMS + ELEMENTS * _RANKED + 16
-LIKELY_GROWTH = 0.15
+_LIKELY_GROWTH = 0.15
 
 
 @kernel
@@ -77,7 +77,7 @@ def _promise(rules: Struct, length: float) -> float:
 
 
 @kernel
-def hope(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
+def _hope(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
     """A chain's promise, if it grows by some share of the room that it opens onto."""
     openings = popcount(beside(chain) & roomy)
     length = popcount(chain) - popcount(chain & shared) / 2
@@ -92,8 +92,8 @@ def forecast(rules: Struct, state: Struct, seat: int) -> float:
     roomy = roomy_cells(own.empty) if state.phase < DEALING_SECOND else 0
     for element in range(ELEMENTS):
         longest, second, _ = two_longest(rules, own.layers[element] | own.layers[STAR])
-        points += hope(rules, longest, shared, roomy, LIKELY_GROWTH)
-        points += hope(rules, second, shared, roomy, 0.0) * (not rules.longest_only) / 2
+        points += _hope(rules, longest, shared, roomy, _LIKELY_GROWTH)
+        points += _hope(rules, second, shared, roomy, 0.0) * (not rules.longest_only) / 2
     return points
 
 
@@ -127,10 +127,10 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
             most_on_display = max(most_on_display, cells_of(rules, state.display[slot], element) * can_grow)
         # fmt: off
         write_values(terms, 0, (
-            hope(rules, chain, shared, roomy, 0.0) * unit,
-            hope(rules, chain, shared, roomy, LIKELY_GROWTH) * unit,
-            hope(rules, chain, shared, roomy, 2 * LIKELY_GROWTH) * unit,
-            hope(rules, second[element], shared, roomy, LIKELY_GROWTH) * (second[element] != 0) * unit,
+            _hope(rules, chain, shared, roomy, 0.0) * unit,
+            _hope(rules, chain, shared, roomy, _LIKELY_GROWTH) * unit,
+            _hope(rules, chain, shared, roomy, 2 * _LIKELY_GROWTH) * unit,
+            _hope(rules, second[element], shared, roomy, _LIKELY_GROWTH) * (second[element] != 0) * unit,
             rules.points_of_length[unshared] * unit,
             next_gain * unit,
             bridge_gain * unit,

@@ -1,13 +1,10 @@
 """A seat's position as the value network sees it: one part for each element, and one for the room left."""
 
-import numpy as np
-
 from piecemaker_env.board import fits, shared_sides
-from piecemaker_env.features import LIKELY_GROWTH, cells_of, extras_of, hope, roomy_cells, shared_stars, two_longest
+from piecemaker_env.features import cells_of, extras_of, roomy_cells, shared_stars, two_longest
 from piecemaker_env.layout import DEALING_SECOND, DECLARING, ELEMENTS, MAX_CELLS, NOTHING, SLOTS, STAR
 from tilecore.bits import BITS, beside, flood, popcount
 from tilecore.jit import Struct, kernel
-from tilecore.memory import local_array
 from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_one
 
 _LENGTHS, _FEW, _STAGES = 13, 7, 3
@@ -16,16 +13,9 @@ _inputs = Numbering()
 CELLS = _inputs.group(BITS)
 OPENINGS = _inputs.group(BITS)
 POINTS = _inputs.group(1)
-HOPE = _inputs.group(1)
-SECOND_HOPE = _inputs.group(1)
 ROOM = _inputs.group(MAX_CELLS + 1)
 LENGTH_AND_OPENINGS = _inputs.group(_LENGTHS * _FEW)
 LENGTH_AND_GAPS = _inputs.group(_LENGTHS * 3)
-LENGTH_AND_UNRIVALLED = _inputs.group(_LENGTHS * 5)
-LENGTH_AND_OUTLOOK = _inputs.group(_LENGTHS * _FEW)
-LENGTH_AND_ROOM = _inputs.group(_LENGTHS * _LENGTHS)
-BRIDGES = _inputs.group(4 * 5)
-FAR_BRIDGED = _inputs.group(_FEW)
 SECOND_AND_OPENINGS = _inputs.group(_LENGTHS * 4)
 BRIDGED_LENGTH = _inputs.group(_LENGTHS)
 LENGTH_AND_UNSHARED = _inputs.group(_LENGTHS * _LENGTHS)
@@ -58,38 +48,19 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     wait = seat - state.mover + rules.players * (seat < state.mover)
     held_fits = fits(rules, own.held, empty) and stage == 0
     shared = shared_stars(own)
-    chains, seconds = local_array(ELEMENTS, np.int64), local_array(ELEMENTS, np.int64)
-    points = local_array(ELEMENTS, np.float64)
-    wanted = rivalled = 0
-    for element in range(ELEMENTS):
-        chains[element], seconds[element], points[element] = two_longest(rules, own.layers[element] | stars)
-        if rules.points_of_length[popcount(chains[element])] < rules.best_card:
-            wanted, rivalled = wanted | beside(chains[element]), rivalled | wanted & beside(chains[element])
 
     for element in range(ELEMENTS):
         cells = own.layers[element] | stars
-        chain, second = chains[element], seconds[element]
+        chain, second, points = two_longest(rules, cells)
         length, openings = _capped(popcount(chain), _LENGTHS), beside(chain) & empty
         unshared = two_longest(rules, chain & ~shared)[0] if chain & shared else chain
         bridged = flood(beside(openings) & cells & ~chain, cells)
-        outlook = beside(openings) & empty & ~openings
-        far_bridged = flood(beside(outlook) & cells & ~chain & ~bridged, cells)
-        bridges = _capped(popcount(openings & beside(bridged)), 4)
         most_on_display = 0
         for slot in range(SLOTS):
             most_on_display = max(most_on_display, cells_of(rules, state.display[slot], element))
         mark_cells(sheet, CELLS, cells & beside(empty))
         mark_cells(sheet, OPENINGS, openings)
-        mark_amount(sheet, POINTS, points[element] / rules.best_card)
-        mark_amount(sheet, HOPE, 2 * hope(rules, chain, shared, roomy, LIKELY_GROWTH) / rules.best_card)
-        mark_amount(sheet, SECOND_HOPE, 2 * hope(rules, second, shared, roomy, LIKELY_GROWTH) / rules.best_card)
-        mark_one(sheet, LENGTH_AND_UNRIVALLED, length * 5 + _capped(popcount(openings & ~rivalled), 5))
-        mark_one(sheet, LENGTH_AND_OUTLOOK, length * _FEW + _capped(popcount(outlook), _FEW))
-        mark_one(
-            sheet, LENGTH_AND_ROOM, length * _LENGTHS + _capped(popcount(flood(openings & roomy, roomy)) // 3, _LENGTHS)
-        )
-        mark_one(sheet, BRIDGES, bridges * 5 + _capped(popcount(bridged), 5))
-        mark_one(sheet, FAR_BRIDGED, popcount(far_bridged))
+        mark_amount(sheet, POINTS, points / rules.best_card)
         mark_one(sheet, ROOM, popcount(roomy) * (stage == 0))
         mark_one(sheet, LENGTH_AND_OPENINGS, length * _FEW + _capped(popcount(openings & roomy), _FEW))
         mark_one(sheet, LENGTH_AND_GAPS, length * 3 + _capped(popcount(openings & ~roomy), 3))

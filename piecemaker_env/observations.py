@@ -24,7 +24,7 @@ def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[in
 def _write_piece(rules: Struct, kind: int, out: Array, start: int, cells: int) -> int:
     if kind != NOTHING:
         for layer in range(LAYERS):
-            write_plane(out, start + layer * cells, rules.kinds[kind].faces[0].layers[layer], rules.piece_cell_of, 1.0)
+            write_plane(out, start + layer * cells, rules.kinds[kind].faces[0].layers[layer], rules.piece_cell_of)
     return start + LAYERS * cells
 
 
@@ -33,7 +33,7 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     players, at = rules.players, 0
     for offset in range(players):
         for layer in range(LAYERS):
-            write_plane(out, at, state.seats[(seat + offset) % players].layers[layer], rules.cell_of, 1.0)
+            write_plane(out, at, state.seats[(seat + offset) % players].layers[layer], rules.cell_of)
             at += rules.cells
 
     for slot in range(SLOTS):

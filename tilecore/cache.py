@@ -90,6 +90,7 @@ class Fingerprints:
             reached = [*global_values(function).values(), *enclosed, *(function.__defaults__ or ())]
             self._known[function] = _digest(
                 self._identity,
+                function.__module__,  # Loading a kernel imports its module by this name.
                 _source_digest(function.__code__.co_filename),
                 [
                     (code.co_code, code.co_names, [c for c in code.co_consts if not isinstance(c, CodeType)])

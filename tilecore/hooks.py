@@ -8,7 +8,7 @@ body of each other hook is its default.
 import numpy as np
 
 from tilecore.jit import Array, Struct, hook
-from tilecore.memory import local_array
+from tilecore.memory import clear, local_array
 from tilecore.sheets import MAX_MARKS, end_part, mark
 
 CHANCE = -1
@@ -93,7 +93,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
 def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     """For the value network: describe the seat's position on a sheet (see `tilecore.sheets`)."""
     flat = local_array(MAX_MARKS, np.float32)[: sheet.input_count]
-    flat[:] = 0
+    clear(flat)
     observe(rules, state, seat, flat)
     for index in range(len(flat)):
         if flat[index]:

@@ -90,6 +90,20 @@ def assign(typing: Any, target: Any, source: Any) -> Any:
 
 
 @intrinsic
+def clear(typing: Any, array: Any) -> Any:
+    """`clear(array)`: fill a contiguous array with zeros. `array[:] = 0` stores them one by one."""
+    if array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target = make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
+        return context.get_dummy_value()
+
+    return types.none(array), generate
+
+
+@intrinsic
 def layers(typing: Any, record: Any) -> Any:
     """`layers(record)`: a record of bitboards, seen as one array of them."""
     array_type = types.Array(types.int64, 1, "C")

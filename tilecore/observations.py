@@ -48,10 +48,10 @@ def write_shares(out: Array, start: int, left: Array, full: Array, kinds: int) -
 
 
 @kernel
-def write_plane(out: Array, start: int, board: int, cell_of: Array, value: float) -> None:
-    """Add a value at each cell of a bitboard, in the plane that begins at `start`."""
+def write_plane(out: Array, start: int, board: int, cell_of: Array) -> None:
+    """Write 1 at each cell of a bitboard, in the plane that begins at `start`."""
     while board:
-        out[np.uint64(start + cell_of[lowest_bit(board)])] += np.float32(value)
+        put(out, start + cell_of[lowest_bit(board)], 1.0)
         board &= board - 1
 
 

@@ -49,6 +49,8 @@ class Crew:
         threads = self._threads or (available_cores() if worth_sharing else 1)
         pieces = threads * _PIECES_PER_THREAD if threads > 1 else 1
         size = max(1, min(-(-items // pieces), int(_LONGEST_PIECE_SECONDS / item_seconds)))
+        if size >= items - first:
+            return total + (self._timed(work, first, items) if first < items else 0)
         starts = itertools.count(first, size)
         cancelled = threading.Event()
 
@@ -58,8 +60,6 @@ class Crew:
                 subtotal += self._timed(work, start, min(start + size, items))
             return subtotal
 
-        if threads == 1:
-            return total + take_pieces()
         helpers = [_pool().submit(take_pieces) for _ in range(threads - 1)]
         try:
             return total + take_pieces() + sum(helper.result() for helper in helpers)

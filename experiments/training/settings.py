@@ -17,8 +17,8 @@ SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "ppo": {"steps": 4_000_000, "learning_rate": 3e-3, "batch_size": 1024, "trace_decay": 0.8, "exploration": 0.01},
-    "mcts": {"steps": 16_000_000, "learning_rate": 1e-3, "batch_size": 256, "trace_decay": 0.7, "exploration": 0.03},
+    "ppo": {"steps": 4_500_000, "epochs": 1, "batch_size": 1024, "learning_rate": 3e-3, "exploration": 0.01},
+    "mcts": {"steps": 24_000_000, "epochs": 2, "batch_size": 512, "learning_rate": 2e-3, "exploration": 0.03},
 }
 
 
@@ -39,10 +39,10 @@ class Settings:
     eval_games: int = setting("games against each yardstick at the end", 1000)
     num_envs: int = setting("games played side by side", 256)
     rollout_steps: int = setting("steps in each game between updates", 32)
-    epochs: int = setting("passes over each update's steps", 2)
+    epochs: int | None = setting("passes over each update's steps (default: by algorithm)", None)
     batch_size: int | None = setting("steps in a gradient step (default: by algorithm)", None)
     learning_rate: float | None = setting("at the start; it falls to 0 (default: by algorithm)", None)
-    trace_decay: float | None = setting("lambda, of GAE or TD (default: by algorithm)", None)
+    trace_decay: float = setting("lambda, of GAE or TD", 0.7)
     exploration: float | None = setting("ppo's entropy bonus, or the share of random moves in self-play", None)
     reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
     device: str = setting("where torch trains the network", "cpu")

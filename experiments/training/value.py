@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 
 import numpy as np
 import torch
@@ -17,9 +16,7 @@ from tilecore import OVER, Game
 from tilecore.jit import Array
 from tilecore.threads import Crew
 
-_SELF_PLAY = dataclasses.replace(
-    LEARNED, rollout_width=int(os.environ.get("RW", 12)), follow_ups=int(os.environ.get("FU", 8))
-)
+_SELF_PLAY = dataclasses.replace(LEARNED, rollout_width=12, follow_ups=20)
 
 
 def lambda_returns(values: Array, is_over: Array, explored: Array, decay: float) -> Array:

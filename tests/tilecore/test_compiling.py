@@ -36,7 +36,8 @@ class Tiny(Game):
     kernels = (legal, play, score, observe)
 
     def setup(self):
-        return Setup(start=np.zeros(1, [("player", np.int8)]), action_names=["end"], observation={"x": (1,)}, max_margin=1)
+        start = np.zeros(1, [("player", np.int8)])
+        return Setup(start=start, action_names=["end"], observation={"x": (1,)}, max_margin=1)
 
 print(Tiny().new().scores()[0])
 """

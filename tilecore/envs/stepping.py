@@ -19,11 +19,10 @@ from tilecore.hooks import (
     play,
 )
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import assign, local_array
+from tilecore.memory import assign, clear, local_array
 from tilecore.playing import (
     NOBODY,
     deal,
-    is_legal,
     margin,
     move_code,
     policy_action,
@@ -127,7 +126,7 @@ def _begin_game(rules: Struct, settings: Struct, start: Struct, state: Struct, t
         table.seat = state.player
     if settings.seat != ANY_SEAT:
         table.seat = settings.seat
-    table.paid[:] = 0
+    clear(table.paid)
     table.games += 1
 
 
@@ -157,11 +156,11 @@ def _pay(rules: Struct, settings: Struct, state: Struct, table: Struct) -> None:
 
 
 @kernel
-def _act(rules: Struct, settings: Struct, state: Struct, table: Struct, log: Array) -> None:
+def _act(rules: Struct, settings: Struct, state: Struct, table: Struct, log: Array, mask: Array) -> None:
     table.reward, table.terminated, table.illegal = 0.0, False, False
-    table.rewards[:] = 0
+    clear(table.rewards)
     if table.stage == AWAITING:
-        table.illegal = not is_legal(rules, state, table.action)
+        table.illegal = not mask[table.action]
         if not table.illegal:
             _move(rules, state, table, log, table.action)
         table.stage = REPLYING
@@ -198,9 +197,9 @@ def _settle(
 @kernel
 def _show(rules: Struct, settings: Struct, state: Struct, table: Struct, row: Array, mask: Array) -> None:
     if settings.observes_flat:
-        row[:] = 0
+        clear(row)
         observe(rules, state, table.seat, row)
-    mask[:] = 0
+    clear(mask)
     if table.stage == FINISHED:
         mask[0] = 1
     else:
@@ -230,7 +229,7 @@ def step_tables(
     for index in range(first, stop):
         state, table, log = states[index], tables[index], logs[index]
         if call == ACTING:
-            _act(rules, settings, state, table, log)
+            _act(rules, settings, state, table, log, masks[index])
         elif call == ANSWERING:
             if table.stage != REPLYING and table.stage != OPENING:
                 continue
