@@ -43,7 +43,7 @@ for game_class in GAMES:
             np.zeros(game.observation_size, np.float32),
             np.zeros(width + actions * (width + 1), np.float32),
         )
-        arguments = (flat, width, described, game.spec.input_count or game.observation_size)
+        arguments = (flat, width, described, game.input_count)
         assert all(np.isfinite(game.new().run(play_and_look, *arguments, seed)) for seed in (0, 1))
 try:
     game.new().run(play_and_look, flat[:-1], *arguments[1:], 0)

@@ -75,7 +75,7 @@ class Game:
         for key in types:
             if key != "components":
                 self.options[key] = _check_option(key, options.get(key, getattr(self, key)), types[key])
-        vars(self).update(self.options)
+        vars(self).update(self.options, components=source)
         check_integer("players", self.players, 2, MAX_PLAYERS)
         self.spec = self.setup()
         self._adopt(self.spec)
@@ -157,6 +157,7 @@ class Game:
         self.num_actions = check_integer("the number of actions", len(spec.action_names), 1, MAX_ACTIONS)
         self.observation_size = sum(math.prod(shape) for shape in spec.observation.values())
         self.feature_count = spec.feature_count or self.observation_size
+        self.input_count = spec.input_count or self.observation_size + 1
         self.rulebook = np.array([(self.players,)], _PLAYERS_ONLY) if spec.rules is None else spec.rules
         for what, record, field in (("start", spec.start, "player"), ("rules", self.rulebook, "players")):
             if record.shape != (1,) or field not in (record.dtype.names or ()):

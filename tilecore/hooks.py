@@ -92,10 +92,12 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
 @hook
 def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     """For the value network: describe the seat's position on a sheet (see `tilecore.sheets`)."""
-    flat = local_array(MAX_MARKS, np.float32)[: sheet.input_count]
+    to_move = sheet.input_count - 1  # The last input. The others are the flat observation.
+    flat = local_array(MAX_MARKS, np.float32)[:to_move]
     clear(flat)
     observe(rules, state, seat, flat)
     for index in range(len(flat)):
         if flat[index]:
             mark(sheet, index, flat[index])
+    mark(sheet, to_move, float(state.player == seat))
     end_part(sheet)

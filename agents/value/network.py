@@ -22,11 +22,9 @@ _CACHE_LINE = 64
 
 
 def network_shape(game: Game) -> tuple[int, int]:
-    if not game.supplies("inputs") and game.observation_size > MAX_MARKS:
-        raise ValueError(
-            f"a value network needs an `inputs` kernel, or a flat observation of at most {MAX_MARKS:,} values"
-        )
-    return INPUTS + (game.spec.input_count or game.observation_size), WIDTH
+    if not game.supplies("inputs") and game.input_count > MAX_MARKS:
+        raise ValueError(f"a value network needs a flat observation of fewer than {MAX_MARKS:,} values")
+    return INPUTS + game.input_count, WIDTH
 
 
 def aligned(weights: Array) -> Array:

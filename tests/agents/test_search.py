@@ -96,7 +96,7 @@ def test_plain_uct_finds_the_move_of_an_exact_expectimax():
         best = least.argmax()
         if least[best] > np.delete(most, best).max() + 0.05:
             solved += 1
-            assert agents.make("mcts:sims=30000,rollout=random", seed).act(state) == best, seed
+            assert agents.make("mcts:sims=300000,rollout=random", seed).act(state) == best, seed
     assert solved >= 15
 
 

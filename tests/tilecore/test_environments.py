@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import itertools
 import json
 import pickle
 import warnings
@@ -86,8 +87,8 @@ def test_masks_and_observations_belong_to_the_state_and_are_the_callers_to_keep(
         assert info["action_mask"].dtype == np.int8
         assert np.flatnonzero(info["action_mask"]).tolist() == (turn.legal_actions().tolist() or [0])
     assert env.unwrapped.action_masks().dtype == bool
-    for box in (gymnasium.spaces.utils.flatten_space(env.observation_space),):
-        assert box.is_bounded() and (box.low < box.high).all() and box.dtype == np.float32
+    box = gymnasium.spaces.flatten_space(env.observation_space)
+    assert box.is_bounded() and (box.low < box.high).all() and box.dtype == np.float32
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
@@ -107,7 +108,7 @@ def test_rewards_agree_with_the_result_for_every_seat(name, players, reward):
                 assert sum(step[1] for step in steps) == pytest.approx(due[last["seat"]])
             else:
                 assert sum(step[3]["rewards"] for step in steps) == pytest.approx(due)
-                for before, after in zip(steps, steps[1:]):  # noqa: RUF007, B905
+                for before, after in itertools.pairwise(steps):
                     assert after[1] == after[3]["rewards"][before[3]["player"]]
             assert any(step[1] for step in steps[:-1]) == (reward == "shaped")
 
@@ -206,7 +207,7 @@ def test_a_batch_plays_what_single_environments_do(name, mode, opponent, kind):
     assert batch.metadata["autoreset_mode"] is mode
     assert batch.observation_space == singles.observation_space
     ours, theirs, ended = batch.reset(seed=10), singles.reset(seed=10), 0
-    for step in range(90):
+    for step in range(200 if opponent is None else 90):
         assert all(map(same, ours[:-1], theirs[:-1]))
         assert same(ours[-1]["action_mask"], theirs[-1]["action_mask"])
         assert same(batch.action_masks(), ours[-1]["action_mask"])
@@ -240,7 +241,16 @@ def test_a_batch_refuses_bad_actions_before_any_game_moves(name):
     ("keywords", "message"),
     [
         ({"num_envs": 10**9}, "65,536"),
-        ({"num_envs": 65_536, "opponent": FirstMove()}, "4 GB"),
+        (
+            {
+                "num_envs": 65_536,
+                "players": 5,
+                "observation": "actions",
+                "variant": "advanced",
+                "opponent": FirstMove(),
+            },
+            "4 GB",
+        ),
         ({"opponent": "mcts"}, "agents.make"),
         ({"opponent": ["greedy"] * 2}, "1 other seats"),
         ({"seat": 2}, "seat"),
