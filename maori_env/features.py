@@ -1,21 +1,26 @@
 """A short description of a Maori position, from which PPO scores the action that leads to it."""
 
+import numpy as np
+
 from maori_env.board import across_land, islands_of, loose_edges, matching_spaces, total
 from maori_env.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.layout import BERTHS, NOTHING
 from maori_env.rules import free_steps, within_reach
-from maori_env.scoring import kept_tiles, palm_points, score, whole_wreaths
+from maori_env.scoring import kept_tiles, palm_points, whole_wreaths
 from maori_env.worth import live_tiles, open_wreaths
 from tilecore.bits import ROW, beside, popcount
+from tilecore.hooks import MAX_PLAYERS
 from tilecore.jit import Array, Struct, kernel
+from tilecore.memory import local_array
 from tilecore.observations import write_values
+from tilecore.playing import margin, write_scores
 
 FEATURE_COUNT = 44
 _NEAR_PRICE = 2
 
 
 @kernel
-def sound_spaces(rules: Struct, board: Struct, face: Struct) -> int:
+def _sound_spaces(rules: Struct, board: Struct, face: Struct) -> int:
     """The matching spaces where the tile's own land edges all face water spaces."""
     water, spaces = rules.water, matching_spaces(rules, board, face)
     spaces &= (water << ROW if face.north else water) & (water >> ROW if face.south else water)
@@ -23,13 +28,13 @@ def sound_spaces(rules: Struct, board: Struct, face: Struct) -> int:
 
 
 @kernel
-def promise(rules: Struct, board: Struct, live: int, kind: int) -> tuple[bool, bool, bool]:
+def _promise(rules: Struct, board: Struct, live: int, kind: int) -> tuple[bool, bool, bool]:
     """Whether a tile can be laid soundly, whether it can join an island, and whether it can close a wreath."""
     tile = rules.kinds[kind]
     spaces = closing = 0
     for turns in range(tile.distinct_turns):
         face = tile.faces[turns]
-        sound = sound_spaces(rules, board, face)
+        sound = _sound_spaces(rules, board, face)
         spaces |= sound
         closing |= sound & (
             face.wreath_west * (board.wreath_east & live) << 1 | face.wreath_east * (board.wreath_west & live) >> 1
@@ -42,7 +47,7 @@ def _appeal(rules: Struct, board: Struct, live: int, kind: int) -> float:
     """Roughly the points that a tile would bring."""
     if kind == NOTHING or rules.kinds[kind].volcano:
         return 0.0
-    fits, joins, closes = promise(rules, board, live, kind)
+    fits, joins, closes = _promise(rules, board, live, kind)
     face = rules.kinds[kind].faces[0]
     palms = total(face.palms, 1) * (1 + face.hut) + face.hut
     loose = face.north + face.east + face.south + face.west
@@ -72,9 +77,22 @@ def _market_help(rules: Struct, state: Struct, board: Struct, live: int) -> tupl
     for space in range(MARKET_SPACES):
         kind = state.market[space]
         if kind != NOTHING and not rules.kinds[kind].volcano:
-            fits, joins, closes = promise(rules, board, live, kind)
+            fits, joins, closes = _promise(rules, board, live, kind)
             fitting, joining, closing = fitting + fits, joining + joins, closing + closes
     return fitting, joining, closing
+
+
+@kernel
+def best_rivals(rules: Struct, state: Struct, seat: int) -> tuple[int, int, int]:
+    """The fewest empty spaces, the most shells and the most boats among the other seats."""
+    fewest_empty, most_shells, most_boats = rules.spaces, 0, 0
+    for other in range(rules.players):
+        if other != seat:
+            theirs = state.seats[other]
+            fewest_empty = min(fewest_empty, popcount(rules.water & ~theirs.board.laid))
+            most_shells = max(most_shells, theirs.shells)
+            most_boats = max(most_boats, total(theirs.board.boats, theirs.board.laid))
+    return fewest_empty, most_shells, most_boats
 
 
 @kernel
@@ -88,19 +106,14 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     wanted = from_north | from_south | from_west | from_east
     cornered = (from_north | from_south) & (from_west | from_east)
     halves = ((board.wreath_east & live) << 1 | (board.wreath_west & live) >> 1) & empty
-    fewest_empty, most_shells, most_boats, best_score = rules.spaces, 0, 0, -rules.spaces
-    for other in range(rules.players):
-        if other != seat:
-            theirs = state.seats[other]
-            fewest_empty = min(fewest_empty, popcount(rules.water & ~theirs.board.laid))
-            most_shells = max(most_shells, theirs.shells)
-            most_boats = max(most_boats, total(theirs.board.boats, theirs.board.laid))
-            best_score = max(best_score, score(rules, state, other))
+    fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
+    scores = local_array(MAX_PLAYERS, np.int64)
+    write_scores(rules, state, scores)
     turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else 0
     boats = total(board.boats, live)
     fitting, joining, closing = _market_help(rules, state, board, live)
     stored = own.stored
-    lead = score(rules, state, seat) - best_score
+    lead = margin(rules.players, scores, seat)
     # fmt: off
     write_values(out, 0, (
         palm_points(rules, board, kept, with_hut) / 10,

@@ -17,7 +17,7 @@ from maori_env import (
     worth,
 )
 from maori_env.components import FORMAT, MARKET_SPACES
-from tilecore import Choice, Game, Setup, State
+from tilecore import Game, Setup
 from tilecore.components import ComponentSource, total_count
 
 
@@ -46,6 +46,11 @@ class Maori(Game):
         features.features,
         inputs.inputs,
     )
+    to_text = staticmethod(text.to_text)
+    to_svg = staticmethod(drawing.to_svg)
+    choices = staticmethod(choices.choices)
+    explain_score = staticmethod(breakdown.explain_score)
+    why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
         data = self.component_data
@@ -64,27 +69,11 @@ class Maori(Game):
             typical_worth=6,
         )
 
-    def to_text(self, state: State) -> str:
-        return text.to_text(state)
-
-    def to_svg(self, state: State) -> str:
-        return drawing.to_svg(state)
-
-    def choices(self, state: State) -> list[Choice]:
-        return choices.choices(state)
-
-    def explain_score(self, state: State, seat: int) -> dict[str, int]:
-        return breakdown.explain_score(state, seat)
-
-    def why_illegal(self, state: State, action: int) -> str:
-        return notation.why_illegal(state, action)
-
     def _max_margin(self, spaces: int) -> int:
         data = self.component_data
         best_tile = max(2 * tile.get("palms", 0) + tile.get("boats", 0) for tile in data["tiles"])
-        best_space = (
-            best_tile * (2 if "*" in "".join(data["boards"][self.board]["rows"]) else 1) + scoring.WREATH_POINTS
-        )
+        doubling = 2 if "*" in "".join(data["boards"][self.board]["rows"]) else 1
+        best_space = best_tile * doubling + scoring.WREATH_POINTS
         return spaces * (best_space + 1) + data["shells"] + data["printed_boats"]
 
     def _max_moves(self) -> int:

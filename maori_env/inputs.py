@@ -9,6 +9,7 @@ import numpy as np
 
 from maori_env.board import across_land, islands_of, loose_edges, total
 from maori_env.components import MARKET_SIDE, MARKET_SPACES
+from maori_env.features import best_rivals
 from maori_env.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS
 from maori_env.rules import free_steps, within_reach
 from maori_env.scoring import WREATH_POINTS, kept_tiles, palm_points, whole_wreaths
@@ -113,19 +114,6 @@ def _supply(shapes: Array, prices: Array, wanted: int) -> tuple[int, int]:
 
 
 @kernel
-def _rivals(rules: Struct, state: Struct, seat: int) -> tuple[int, int, int]:
-    """The fewest empty spaces, the most shells and the most boats among the other seats."""
-    fewest_empty, most_shells, most_boats = rules.spaces, 0, 0
-    for other in range(rules.players):
-        if other != seat:
-            theirs = state.seats[other]
-            fewest_empty = min(fewest_empty, popcount(rules.water & ~theirs.board.laid))
-            most_shells = max(most_shells, theirs.shells)
-            most_boats = max(most_boats, total(theirs.board.boats, theirs.board.laid))
-    return fewest_empty, most_shells, most_boats
-
-
-@kernel
 def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     own = state.seats[seat]
     board = own.board
@@ -136,7 +124,7 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
         islands_of(board, board.hut),
     )
     wait = (seat - state.mover - (state.player < 0 or state.phase == BOATING)) % rules.players
-    fewest_empty, most_shells, most_boats = _rivals(rules, state, seat)
+    fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
     turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else int(wait < state.turns_left)
     reach, stored = within_reach(rules, own, 0), 0 if own.stored == NOTHING else rules.kinds[own.stored].shapes
     shapes, prices = local_array(MARKET_SPACES, np.int64), local_array(MARKET_SPACES, np.int64)

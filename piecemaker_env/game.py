@@ -18,7 +18,7 @@ from piecemaker_env import (
 )
 from piecemaker_env.components import FORMAT, SINGLES_EACH
 from piecemaker_env.layout import SLOTS
-from tilecore import Choice, Game, Setup, State
+from tilecore import Game, Setup
 from tilecore.components import ComponentSource
 
 
@@ -44,6 +44,11 @@ class PieceMaker(Game):
         inputs.inputs,
         features.forecast,
     )
+    to_text = staticmethod(text.to_text)
+    to_svg = staticmethod(drawing.to_svg)
+    choices = staticmethod(choices.choices)
+    explain_score = staticmethod(breakdown.explain_score)
+    why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
         rulebook = tables.build_rules(self.options, self.component_data)
@@ -62,18 +67,3 @@ class PieceMaker(Game):
             typical_margin=rulebook["best_card"].item(),
             typical_worth=8,
         )
-
-    def to_text(self, state: State) -> str:
-        return text.to_text(state)
-
-    def to_svg(self, state: State) -> str:
-        return drawing.to_svg(state)
-
-    def choices(self, state: State) -> list[Choice]:
-        return choices.choices(state)
-
-    def explain_score(self, state: State, seat: int) -> dict[str, int]:
-        return breakdown.explain_score(state, seat)
-
-    def why_illegal(self, state: State, action: int) -> str:
-        return notation.why_illegal(state, action)
