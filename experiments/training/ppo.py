@@ -2,6 +2,7 @@
 
 import numpy as np
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 
@@ -58,6 +59,8 @@ class PpoTrainer(Trainer):
             device=self.device,
         )
         self.model.set_logger(Logger(None, []))
+        # SB3 would make one for each update, in a reference cycle that keeps a batch of observations alive.
+        self._callback = ConvertCallback(None)
         self.network, self.optimizer = self.model.policy, self.model.policy.optimizer
         self._prepare_opponent()
         self._env.seed(self.seed(Stream.DEALS))
@@ -70,7 +73,7 @@ class PpoTrainer(Trainer):
         self._prepare_opponent()
         batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
         self.model._last_obs = batch.observer.cut(batch.show())
-        self.model.learn(steps, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.steps += steps
         self.games = int(batch.tables["games"].sum()) - batch.size
         return {name: float(self.model.logger.name_to_value[key]) for name, key in _LOSSES.items()}
