@@ -22,11 +22,15 @@ def judge(rules: Struct, search: Struct, network: Array, state: Struct, values: 
 
 @kernel
 def _follow_up(rules: Struct, search: Struct, network: Array, state: Struct, width: int) -> int:
-    """The best way to complete an opening, among the `width` that greedy likes best."""
+    """The best way to complete an opening, among the `width` that greedy likes best.
+
+    The last legal way is always among them: there a game lists setting the piece aside, which greedy cannot judge.
+    """
     actions, values = local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
     count = legal(rules, state, actions)
     if count > width:
         worths(rules, state, actions[:count], values)
+        values[count - 1] = np.inf
         count = keep_best(actions, values, count, width)
     if count == 1:
         return actions[0]
