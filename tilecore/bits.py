@@ -12,9 +12,8 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from tilecore.jit import Array, kernel
+from tilecore.jit import Array, intrinsic, kernel
 
 ROW = 8
 MAX_SIDE = 7

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba import extending
 from numpy.typing import NDArray
 
 from tilecore.cache import DiskCache, Fingerprints, global_values
@@ -17,10 +18,11 @@ from tilecore.callees import Callee
 Struct: TypeAlias = Any
 """A NumPy record inside a kernel, where its fields are attributes."""
 Array: TypeAlias = NDArray[Any]
+intrinsic: Any = extending.intrinsic  # Its own annotations keep the typing context among the arguments.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime a kernel cannot allocate, and pays for no reference counts.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class Kernel:

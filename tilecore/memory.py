@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numba.np.arrayobj import make_array, populate_array
+
+from tilecore.jit import intrinsic
 
 _ALIGNMENT = 64
 

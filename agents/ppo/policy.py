@@ -80,7 +80,7 @@ class ActionScoringPolicy(MaskableMultiInputActorCriticPolicy):
     def predict_values(self, obs: Any) -> Tensor:
         return self._assess(obs)[0]
 
-    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:  # type: ignore[override]
+    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:
         return self.forward(observation, deterministic)[0]
 
 

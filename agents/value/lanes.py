@@ -8,7 +8,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from tilecore.jit import intrinsic
 
 WIDTH = 64
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)

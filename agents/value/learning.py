@@ -1,7 +1,5 @@
 """The kernels that train the value network: self-play, and the first layer with its gradient."""
 
-import numpy as np
-
 from agents.value.guide import judge, play_best, play_whole
 from agents.value.lanes import add_scaled, load, store, where_positive
 from agents.value.network import INPUTS, PART_BIAS, fill_sheet, part_sum, summarise_all
@@ -81,7 +79,7 @@ def add_gradient(
     for row in range(len(chosen)):
         for seat in range(rules.players):
             fill_sheet(rules, network, positions[chosen[row]], seat, sheet)
-            first = np.int64(0)
+            first = 0
             for part in range(sheet.parts):
                 stop = sheet.part_ends[part]
                 passed = where_positive(part_sum(network, sheet, first, stop), load(upstream[row], seat))

@@ -85,7 +85,7 @@ class Loop:
             Progress(*columns, console=self._console) as bar,
             _deferred_interrupt() as interrupted,
         ):
-            task = bar.add_task("", total=1.0, completed=self._done())
+            task = bar.add_task("", total=1.0)
             trainer.compile()
             self.measure(yardsticks(trainer.game)[0], 1, Stream.MONITORING)
             began = time.monotonic() - self.seconds  # So compiling uses none of --minutes.

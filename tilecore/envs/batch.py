@@ -98,7 +98,7 @@ class Batch:
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} in the shape {actions.shape}")
         if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
-            for index in np.flatnonzero(self.tables["stage"] == AWAITING):
+            for index in np.flatnonzero(self.tables["stage"] == AWAITING).tolist():
                 self._check_action(index, actions[index].item())
         self.tables["action"] = actions
         return self._run(stepping.ACTING)

@@ -1,6 +1,5 @@
 """One game as an OpenSpiel game, whose returns are the `win` reward."""
 
-import functools
 import os
 import re
 import urllib.parse
@@ -16,6 +15,7 @@ from tilecore.hooks import CHANCE, MAX_PLAYERS, OVER
 from tilecore.state import IllegalMove
 
 _STANDARD = "standard"
+_registered: dict[type[Game], type["SpielGame"]] = {}
 _PLAYERS = {CHANCE: pyspiel.PlayerId.CHANCE, OVER: pyspiel.PlayerId.TERMINAL}
 
 
@@ -127,9 +127,10 @@ class SpielObserver:
         return ", ".join(state.state.moves) if self._recalls else str(state.state)
 
 
-@functools.cache
 def register(game: type[Game]) -> type[SpielGame]:
     """Make a game known as `tilelab_NAME`."""
+    if game in _registered:
+        return _registered[game]
     kind = pyspiel.GameType
     game_type = kind(
         short_name="tilelab_" + re.sub(r"\W", "_", game.name),
@@ -147,9 +148,9 @@ def register(game: type[Game]) -> type[SpielGame]:
         provides_observation_tensor=True,
         parameter_specification=_defaults(game),
     )
-    subclass = type(game.__name__, (SpielGame,), {"rules": game, "game_type": game_type})
-    pyspiel.register_game(game_type, subclass)
-    return subclass
+    _registered[game] = type(game.__name__, (SpielGame,), {"rules": game, "game_type": game_type})
+    pyspiel.register_game(game_type, _registered[game])
+    return _registered[game]
 
 
 def _load_parameters(game: type[Game], parameters: Mapping[str, Any]) -> SpielGame:

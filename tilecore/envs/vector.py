@@ -85,7 +85,7 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
 
     def _info(self) -> dict[str, Any]:
         batch = self._batch
-        info = {"action_mask": batch.masks.copy()}
+        info: dict[str, Array] = {"action_mask": batch.masks.copy()}
         if batch.self_play:
             info["player"] = batch.tables["seat"].copy()
             info["rewards"] = batch.tables["rewards"][:, : self.game.players].copy()
