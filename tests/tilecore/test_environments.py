@@ -247,6 +247,7 @@ def test_a_batch_refuses_bad_actions_before_any_game_moves(name):
                 "players": 5,
                 "observation": "actions",
                 "variant": "advanced",
+                "discard": "board",
                 "opponent": FirstMove(),
             },
             "4 GB",
@@ -270,7 +271,9 @@ def digest_of_play(name, kind, reward):
     for players in (2, 4):
         env = make(name, observation=kind, reward=reward, players=players)
         for seen, paid, _, info in episode(env, seed=1):
-            digest.update(gymnasium.spaces.flatten(env.observation_space, seen).round(4).tobytes())
+            digest.update(
+                (gymnasium.spaces.flatten(env.observation_space, seen) * 10_000).round().astype(int).tobytes()
+            )
             digest.update(f"{paid:.3f} {info['action_mask'].tolist()}".encode())
     return digest.hexdigest()[:16]
 

@@ -81,7 +81,8 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
         return tuple(self._renderer.render(self._batch.state(index)) for index in range(self.num_envs))
 
     def close_extras(self, **keywords: Any) -> None:
-        self._renderer.close()
+        if hasattr(self, "_renderer"):  # Gymnasium may close one whose keywords were refused.
+            self._renderer.close()
 
     def _info(self) -> dict[str, Any]:
         batch = self._batch
