@@ -66,13 +66,11 @@ def batch_steps(game: Game, size: int, opponent: str | None, threads: int = 1) -
     return step
 
 
-def spiel_bot(simulations: int, rollouts: int = 1, seed: int = 0, seconds: float = -1.0, solve: bool = False) -> Any:
+def spiel_bot(simulations: int, rollouts: int = 1, seed: int = 0, solve: bool = False) -> Any:
     pyspiel = optional_import("pyspiel", "bench")
     evaluator = pyspiel.RandomRolloutEvaluator(rollouts, seed)
     game, megabytes = pyspiel.load_game("connect_four"), 1000
-    return pyspiel.MCTSBot(
-        game, evaluator, SPIEL_EXPLORATION, simulations, megabytes, solve, seed, False, max_wall_clock_time=seconds
-    )
+    return pyspiel.MCTSBot(game, evaluator, SPIEL_EXPLORATION, simulations, megabytes, solve, seed, False)
 
 
 def spiel_start() -> Any:

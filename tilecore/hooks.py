@@ -99,5 +99,5 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     for index in range(len(flat)):
         if flat[index]:
             mark(sheet, index, flat[index])
-    mark(sheet, to_move, float(state.player == seat))
+    mark(sheet, to_move, 1.0 * (state.player == seat))
     end_part(sheet)

@@ -96,7 +96,8 @@ def test_plain_uct_finds_the_move_of_an_exact_expectimax():
         best = least.argmax()
         if least[best] > np.delete(most, best).max() + 0.05:
             solved += 1
-            assert agents.make("mcts:sims=300000,rollout=random", seed).act(state) == best, seed
+            # UCB1 needs about this c for rewards from -1 to 1. With less, a move that starts badly can starve.
+            assert agents.make("mcts:sims=100000,rollout=random,c=3", seed).act(state) == best, seed
     assert solved >= 15
 
 

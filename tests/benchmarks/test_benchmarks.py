@@ -36,7 +36,7 @@ def test_our_connect_four_follows_openspiels_through_a_duel():
 
 
 def test_the_ladder_is_written_as_json(tmp_path):
-    run(Settings("strength", json=tmp_path / "ladder.json", games=10, bots=("random", "greedy")))
+    run(Settings("strength", json=tmp_path / "ladder.json", games=60, bots=("random", "greedy")))
     for ladder in json.loads((tmp_path / "ladder.json").read_text())["ladders"].values():
         assert [row["bot"] for row in ladder] == ["greedy", "random"]
         assert ladder[1]["elo"]["high"] < ladder[0]["elo"]["value"] == 0
