@@ -1,6 +1,7 @@
 """`python -m benchmarks speed`: ours beside the peers, on the same work."""
 
 from importlib import metadata
+from statistics import harmonic_mean
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,15 @@ def _ours(peers: list[str]) -> Pairs:
     return pairs
 
 
-def _compare(pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float) -> list[dict[str, Any]]:
-    rates = interleave({**peers, **{name: workload for name, (workload, _) in pairs.items()}}, rounds, seconds)
+def _compare(
+    pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float, turns: int = 1
+) -> list[dict[str, Any]]:
+    """In each round, every workload has `turns` turns of at least `seconds`."""
+    timed = interleave({**peers, **{name: workload for name, (workload, _) in pairs.items()}}, rounds * turns, seconds)
+    rates = {
+        name: [harmonic_mean(samples[start : start + turns]) for start in range(0, len(samples), turns)]
+        for name, samples in timed.items()
+    }
     return [
         {
             "ours": name,
@@ -61,7 +69,7 @@ def _compare(pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: flo
     ]
 
 
-def _two_cores(rounds: int, seconds: float) -> list[dict[str, Any]]:
+def _two_cores(rounds: int) -> list[dict[str, Any]]:
     peers, pairs = {}, {}
     for name, game in BUILT_IN.items():
         peers[f"{name}, one thread"] = workloads.batch_steps(game(), 4096, "greedy")
@@ -69,11 +77,12 @@ def _two_cores(rounds: int, seconds: float) -> list[dict[str, Any]]:
             workloads.batch_steps(game(), 4096, "greedy", 2),
             f"{name}, one thread",
         )
-    return _compare(pairs, peers, rounds, seconds)
+    # Both batches play the same games, so taking turns step by step compares the very same work.
+    return _compare(pairs, peers, rounds, seconds=0, turns=40)
 
 
 def compare(rounds: int, seconds: float) -> dict[str, Any]:
-    scaling = _two_cores(rounds, seconds) if available_cores() > 1 else []
+    scaling = _two_cores(rounds) if available_cores() > 1 else []
     with one_core() as pinned:
         peers = _peers()
         rows = _compare(_ours(list(peers)), peers, rounds, seconds) + scaling

@@ -1,17 +1,17 @@
 """Running a kernel over a range of items on several cores."""
 
 import functools
-import itertools
 import os
-import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from tilecore.checks import check_integer
 
 MAX_THREADS = 256
-_PIECES_PER_THREAD = 8
+_PIECES_PER_THREAD = 2  # Of the work that is left. So pieces shrink, and the threads end together.
+_SHORTEST_PIECE_SECONDS = 60e-6
 _WORTH_SHARING_SECONDS = 400e-6  # Waking a thread costs some tens of microseconds.
 _LONGEST_PIECE_SECONDS = 0.1  # Compiled code does not see Ctrl-C.
 _TRIAL_ITEMS = 16
@@ -47,24 +47,30 @@ class Crew:
         item_seconds = self._item_seconds or 1e-9
         worth_sharing = (items - first) * item_seconds > _WORTH_SHARING_SECONDS
         threads = self._threads or (available_cores() if worth_sharing else 1)
-        pieces = threads * _PIECES_PER_THREAD if threads > 1 else 1
-        size = max(1, min(-(-items // pieces), int(_LONGEST_PIECE_SECONDS / item_seconds)))
-        if size >= items - first:
+        largest = max(1, int(_LONGEST_PIECE_SECONDS / item_seconds))
+        if threads == 1 and items - first <= largest:
             return total + (self._timed(work, first, items) if first < items else 0)
-        starts = itertools.count(first, size)
-        cancelled = threading.Event()
+        smallest = min(int(_SHORTEST_PIECE_SECONDS / item_seconds), items // threads)
+        pieces: deque[tuple[int, int]] = deque()
+        while first < items:
+            size = min(max((items - first) // (threads * _PIECES_PER_THREAD), smallest, 1), largest, items - first)
+            pieces.append((first, first + size))
+            first += size
 
         def take_pieces() -> int:
             subtotal = 0
-            while not cancelled.is_set() and (start := next(starts)) < items:
-                subtotal += self._timed(work, start, min(start + size, items))
-            return subtotal
+            while True:
+                try:
+                    piece = pieces.popleft()
+                except IndexError:
+                    return subtotal
+                subtotal += self._timed(work, *piece)
 
         helpers = [_pool().submit(take_pieces) for _ in range(threads - 1)]
         try:
             return total + take_pieces() + sum(helper.result() for helper in helpers)
         finally:
-            cancelled.set()
+            pieces.clear()
             wait(helpers)
 
     def _timed(self, work: Callable[[int, int], int], first: int, stop: int) -> int:

@@ -191,9 +191,13 @@ def _simulate(rules: Struct, search: Struct, network: Array, nodes: Array, root:
         depth += 1
         play(rules, state, nodes[index].move)
 
+    is_end = state.player == OVER and depth > 0
     values = local_array(MAX_PLAYERS, np.float32)
     evaluate(rules, search, network, state, streams, rng, values)
 
+    if search.is_plain and is_end and movers[depth - 1] != CHANCE and values[movers[depth - 1]] == 1:
+        parent = nodes[path[depth - 2] if depth > 1 else ROOT]
+        parent.first_child, parent.children = index, 1  # No other move can do better than win on the spot.
     nodes[ROOT].visits += 1
     for step in range(depth):
         node = nodes[path[step]]
