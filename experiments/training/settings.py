@@ -18,7 +18,7 @@ MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"steps": 2_500_000, "epochs": 1, "batch_size": 1024, "learning_rate": 3e-3, "exploration": 0.01},
-    "mcts": {"steps": 17_000_000, "epochs": 2, "batch_size": 512, "learning_rate": 2e-3, "exploration": 0.03},
+    "mcts": {"steps": 10_000_000, "epochs": 2, "batch_size": 512, "learning_rate": 2e-3, "exploration": 0.03},
 }
 
 
@@ -96,4 +96,4 @@ class Settings:
 
 def yardsticks(game: Game) -> list[str]:
     """The fixed bots that can play a game, the stronger first."""
-    return ["greedy", "random"] if game.supplies("worths") else ["random"]
+    return ["greedy", "random"] if game._supplies("worths") else ["random"]
