@@ -24,14 +24,14 @@ def _description(game: Game) -> dict[str, Any]:
     return {
         "game": game.name,
         "options": game.options,
-        "components": game.component_set.sha256 if game.component_set else "",
+        "components": game._component_set.sha256 if game._component_set else "",
         "observation_version": game.observation_version,
     }
 
 
 def train_command(game: Game, algo: str) -> str:
     """The command that trains an agent for this game and these options."""
-    changed = {key: value for key, value in game.arguments().items() if value != getattr(type(game), key)}
+    changed = {key: value for key, value in game._arguments().items() if value != getattr(type(game), key)}
     flags = [f"--{key.replace('_', '-')} {'FILE' if key == 'components' else value}" for key, value in changed.items()]
     return " ".join(["python -m experiments.train", game.name, *["--algo mcts"] * (algo == "mcts"), *flags])
 

@@ -50,4 +50,4 @@ class UserBot(Agent):
 def _as_action(state: State, move: Any) -> int:
     trial = state.copy()
     trial.play(move)
-    return trial.history[-1]
+    return trial._history[-1]

@@ -10,7 +10,7 @@ from tilecore.rng import new_rng
 
 
 class _Compiled(Agent):
-    compiled_policy: str
+    _compiled_policy: str
     """Environments play a bot that has this without leaving compiled code."""
 
     def __init__(self, seed: int | None = None) -> None:
@@ -21,13 +21,13 @@ class _Compiled(Agent):
 
     def act(self, state: State) -> int:
         self._check_turn(state)
-        return state.run(queries.choose, POLICIES[self.compiled_policy], self._rng)
+        return state._run(queries.choose, POLICIES[self._compiled_policy], self._rng)
 
 
 class Random(_Compiled):
     """Picks uniformly among the legal actions."""
 
-    compiled_policy = "random"
+    _compiled_policy = "random"
 
     def analyse(self, state: State) -> dict[int, Rating]:
         self._check_turn(state)
@@ -38,13 +38,13 @@ class Random(_Compiled):
 class Greedy(_Compiled):
     """Picks uniformly among the moves that leave its own position worth most. Its values are those worths."""
 
-    compiled_policy = "greedy"
+    _compiled_policy = "greedy"
 
     def check(self, game: Game) -> None:
-        game.require_greedy()
+        game._require_greedy()
 
     def analyse(self, state: State) -> dict[int, Rating]:
         self._check_turn(state)
         actions, worths = np.empty(MAX_ACTIONS, ACTION), np.empty(MAX_ACTIONS, np.float32)
-        count = state.run(queries.list_worths, actions, worths)
+        count = state._run(queries.list_worths, actions, worths)
         return ratings(actions[:count], worths[:count] == worths[:count].max(), worths[:count])

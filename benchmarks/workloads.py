@@ -21,7 +21,7 @@ _STEPS = 200
 
 def rollout_moves(game: Game) -> Workload:
     state, scores, seeds = game.new(), np.empty((ROLLOUTS, game.players), np.int64), itertools.count()
-    return lambda: state.run(run_rollouts, RANDOM, next(seeds), scores, 0, ROLLOUTS)
+    return lambda: state._run(run_rollouts, RANDOM, next(seeds), scores, 0, ROLLOUTS)
 
 
 def uct_simulations(game: Game) -> Workload:

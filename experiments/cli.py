@@ -63,18 +63,16 @@ def _add_settings(parser: _Parser, settings: Any) -> None:
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
     group = parser.add_argument_group("the game's options")
-    owners = {name: game for game in games for name in game.option_types()}
+    owners = {name: game for game in games for name in game._option_types()}
     for name, game in owners.items():
-        kind = game.option_types()[name]
+        kind = game._option_types()[name]
         default = getattr(game, name)
         help = "a component file (default: the standard set)" if name == "components" else f"default: {default}"
-        group.add_argument(
-            f"--{name.replace('_', '-')}",
-            dest=f"option_{name}",
-            help=help,
-            **_flag_type(kind),
-            metavar=None if typing.get_origin(kind) is Literal else name.upper(),
-        )
+        flag, metavar = f"--{name.replace('_', '-')}", None if typing.get_origin(kind) is Literal else name.upper()
+        try:
+            group.add_argument(flag, dest=f"option_{name}", help=help, metavar=metavar, **_flag_type(kind))
+        except argparse.ArgumentError:
+            raise ValueError(f"rename the option {name!r} of {game.name}: the command has its own {flag}") from None
 
 
 def _parser(program: str, settings: Any, games: Sequence[type[Game]]) -> _Parser:

@@ -18,8 +18,6 @@ from tilecore.panels import counted
 from tilecore.raster import animate
 from tilecore.state import tidy
 
-__all__ = ["Settings", "run"]
-
 _FAULTS_SHOWN = 20
 _FRAME_MS, _LAST_FRAME_MS = 600, 4000
 _KEYS = "Enter: next, b: back, a number: after that move, e: end, q: quit"
@@ -76,12 +74,12 @@ def _stops(states: list[State], move: int | None) -> list[int]:
 
 
 def _as_svg(record: Record, move: int | None) -> bytes:
-    record.load_game().require_drawing("an .svg file")
+    record.load_game()._require_drawing("an .svg file")
     return list(record.states())[-1 if move is None else move].to_svg().encode()
 
 
 def _as_gif(record: Record, move: int | None) -> bytes:
-    record.load_game().require_drawing("a .gif file")
+    record.load_game()._require_drawing("a .gif file")
     states = list(record.states())
     pictures = [states[count].to_svg() for count in _stops(states, move) if count >= (move or 0)]
     return animate(pictures, [_FRAME_MS] * (len(pictures) - 1) + [_LAST_FRAME_MS])

@@ -51,17 +51,9 @@ def _command(settings: Settings) -> str:
 def _resumed(asked: Settings, folder: Path) -> tuple[Settings, str]:
     """The saved settings and command of a run. Only the budget and the like may be given anew."""
     config = folders.read_config(folder, "train")
+    names = [field.name for field in dataclasses.fields(Settings) if field.name not in _NOT_SAVED]
     try:
-        saved, command = (
-            Settings(
-                **{
-                    field.name: config[field.name]
-                    for field in dataclasses.fields(Settings)
-                    if field.name not in _NOT_SAVED
-                }
-            ),
-            config["started_with"],
-        )
+        saved, command = Settings(**{name: config[name] for name in names}), config["started_with"]
     except KeyError as error:
         raise ValueError(f"{folder / folders.CONFIG} is damaged: it lacks {error}") from None
     changed = _changed(asked)
@@ -105,7 +97,7 @@ def run(settings: Settings) -> Result:
         if resume:
             loop.restore()
         saved = {key: value for key, value in vars(settings).items() if key not in _NOT_SAVED}
-        folders.write_config(folder, "train", {**saved, "options": game.arguments(), "started_with": command})
+        folders.write_config(folder, "train", {**saved, "options": game._arguments(), "started_with": command})
         console.print(f"Training {game!r} with {settings.algo}, in {folder}")
         finished = loop.run()
         write_training_report(folder, yardsticks(game)[0])

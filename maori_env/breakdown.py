@@ -13,4 +13,4 @@ def _points(rulebook: Array, position: Array, seat: int) -> tuple[int, int, int,
 
 
 def explain_score(state: State, seat: int) -> dict[str, int]:
-    return dict(zip(_RULES, state.run(_points, seat), strict=True))
+    return dict(zip(_RULES, state._run(_points, seat), strict=True))

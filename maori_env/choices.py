@@ -32,7 +32,7 @@ def _price(rulebook: Array, position: Array, action: int, bit: int) -> int:
 
 
 def _price_tag(state: State, action: int, bit: int = 0, free: str = "") -> str:
-    price = state.run(_price, action, bit)
+    price = state._run(_price, action, bit)
     return counted(price, "shell") if price else free
 
 
@@ -44,7 +44,7 @@ def _ship_at(plan: Plan, berth: int) -> str:
 def _voyage(state: State, plan: Plan, steps: int, actions: list[int]) -> Choice:
     """A berth, and what can be done from it. Each price is that of the whole move."""
     berth = (state.position["ship"].item() + steps) % BERTHS
-    boxes = dict(enumerate(map(plan.market_space, state.game.rulebook[0]["facing"][berth].tolist())))
+    boxes = dict(enumerate(map(plan.market_space, state.game._rulebook[0]["facing"][berth].tolist())))
     boxes[UNSTORE] = plan.storages[state.player]
     moves = [
         Choice(state.game.action_name(action), boxes.get(action % CHOICES), _price_tag(state, action, free="free"))
@@ -64,7 +64,7 @@ def _on_board(state: State, plan: Plan, action: int, turns: int = 0) -> Choice:
 
 
 def _layings(state: State, plan: Plan, actions: list[int]) -> list[Choice]:
-    rules, hand = state.game.rulebook[0], state.position["hand"].item()
+    rules, hand = state.game._rulebook[0], state.position["hand"].item()
     places = [action for action in actions if action != rules["store"]]
     offered = [
         Choice(

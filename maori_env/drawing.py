@@ -33,7 +33,7 @@ class Plan:
     """Where everything lies in one game's picture."""
 
     def __init__(self, game: Game) -> None:
-        self.rows: list[str] = game.component_data["boards"][game.options["board"]]["rows"]
+        self.rows: list[str] = game._component_data["boards"][game.options["board"]]["rows"]
         rows, columns = len(self.rows), len(self.rows[0])
         width = max(_HARBOUR + _MARGIN, columns * TILE + 2 * _MARGIN) + _SIDEBAR
         height = HEADER + max(_HARBOUR, rows * TILE + _MARGIN) + _MARGIN
@@ -76,7 +76,7 @@ def _boats_and_kept_tiles(rulebook: Array, position: Array, number: int) -> tupl
 
 
 def tile_at(box: Box, game: Game, kind: int, turns: int = 0) -> str:
-    return "" if kind == NOTHING else svg.at(*box.centre, art.tile(turned(game.component_data["tiles"][kind], turns)))
+    return "" if kind == NOTHING else svg.at(*box.centre, art.tile(turned(game._component_data["tiles"][kind], turns)))
 
 
 def small_boat_at(space: Box) -> str:
@@ -97,7 +97,7 @@ def _table(state: State, plan: Plan) -> str:
     for space, kind in enumerate(position["market"].tolist()):
         box = plan.market_space(space)
         # A gap shows that the market's tiles are not joined.
-        face = art.space(".") if kind == NOTHING else art.tile(state.game.component_data["tiles"][kind])
+        face = art.space(".") if kind == NOTHING else art.tile(state.game._component_data["tiles"][kind])
         parts.append(svg.at(*box.centre, face, scale=0.93))
     return svg.group(
         *parts,
@@ -110,7 +110,7 @@ def _table(state: State, plan: Plan) -> str:
 
 def _seat(state: State, plan: Plan, number: int) -> str:
     seat, board, storage = state.position[0]["seats"][number], plan.boards[number], plan.storages[number]
-    boats, kept = state.run(_boats_and_kept_tiles, number)
+    boats, kept = state._run(_boats_and_kept_tiles, number)
     laid = bits_of(seat["board"]["laid"])
     marks = {ROW * row + column: sign for row, line in enumerate(plan.rows) for column, sign in enumerate(line)}
     parts = [svg.at(*board.cell(bit).centre, art.space(sign)) for bit, sign in marks.items() if bit not in laid]
@@ -134,8 +134,8 @@ def _seat(state: State, plan: Plan, number: int) -> str:
 
 def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
     """The ship's berth, and the space or storage that the latest turn has changed so far."""
-    rules, ship = state.game.rulebook[0], int(state.position["ship"].item())
-    actions = [code for code in state.history if code < MAX_ACTIONS]
+    rules, ship = state.game._rulebook[0], int(state.position["ship"].item())
+    actions = [code for code in state._history if code < MAX_ACTIONS]
     sailings = [index for index, action in enumerate(actions) if action < FIRST_START]
     changed = [plan.berth(ship).inset(1)] if actions else []
     if not sailings:
@@ -154,7 +154,7 @@ def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
 
 def bit_of(game: Game, action: int) -> int:
     """The space that a `place`, `remove` or `boat` names."""
-    rules = game.rulebook[0]
+    rules = game._rulebook[0]
     first = FIRST_PLACE if action < rules["store"] else rules["first_remove"]
     return int(rules["bit_of"][(action - first) % rules["spaces"]])
 

@@ -32,7 +32,7 @@ class Maori(Game):
     components: ComponentSource = None
 
     name = "maori"
-    component_format = FORMAT
+    _component_format = FORMAT
     kernels = (
         rules.legal,
         rules.play,
@@ -53,7 +53,7 @@ class Maori(Game):
     why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
-        data = self.component_data
+        data = self._component_data
         rulebook = tables.build_rules(self.options, data)
         return Setup(
             rules=rulebook,
@@ -70,7 +70,7 @@ class Maori(Game):
         )
 
     def _max_margin(self, spaces: int) -> int:
-        data = self.component_data
+        data = self._component_data
         best_tile = max(2 * tile.get("palms", 0) + tile.get("boats", 0) for tile in data["tiles"])
         doubling = 2 if "*" in "".join(data["boards"][self.board]["rows"]) else 1
         best_space = best_tile * doubling + scoring.WREATH_POINTS
@@ -78,6 +78,6 @@ class Maori(Game):
 
     def _max_moves(self) -> int:
         # A tile is taken, unstored and discarded at most once each, and the passes between are limited.
-        busy_turns = 3 * total_count(self.component_data["tiles"]) + 1
+        busy_turns = 3 * total_count(self._component_data["tiles"]) + 1
         longest_turn, longest_pass = 4, 2
         return MARKET_SPACES + 1 + busy_turns * (longest_turn + longest_pass * rules.PASSING_ROUNDS * self.players)

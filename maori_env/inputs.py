@@ -8,7 +8,7 @@ wreaths, six bits in all, so a set of shapes is one integer, and matching is an 
 import numpy as np
 
 from maori_env.board import across_land, islands_of, loose_edges, total
-from maori_env.components import MARKET_SIDE, MARKET_SPACES
+from maori_env.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
 from maori_env.features import best_rivals
 from maori_env.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS
 from maori_env.rules import free_steps, within_reach
@@ -18,7 +18,7 @@ from tilecore.bits import BITS, ROW, lowest_bit, popcount
 from tilecore.components import MAX_KINDS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.memory import local_array
-from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_one
+from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_lead, mark_one, mark_pair, mark_triple
 
 
 def _shapes_with(name: str) -> int:
@@ -34,21 +34,21 @@ _OUT_OF_REACH = _PRICES - 1
 
 _inputs = Numbering()
 # For each space that is waited on
-PATTERN_AND_WREATHS = _inputs.group(_PATTERNS * 4)
+PATTERN_AND_WREATHS = _inputs.group(_PATTERNS, 4)
 PALMS_AT_STAKE = _inputs.group(16)
 POINTS_AT_STAKE = _inputs.group(1)
 WREATHS_AT_STAKE = _inputs.group(3)
-EDGES_AND_HUT = _inputs.group(5 * 2)
+EDGES_AND_HUT = _inputs.group(5, 2)
 TURNS_TO_FILL = _inputs.group(_TURNS)
 WAITED_ON = _inputs.group(7)
-FILLER_PRICE = _inputs.group(_PRICES * 2)
+FILLER_PRICE = _inputs.group(_PRICES, 2)
 FILLERS = _inputs.group(5)
-CLOSER_PRICE = _inputs.group(_PRICES * 2)
+CLOSER_PRICE = _inputs.group(_PRICES, 2)
 STORED_HELPS = _inputs.group(3)
-ATOLL_AND_REACH = _inputs.group(4)
+ATOLL_AND_REACH = _inputs.group(2, 2)
 # For the market
-OFFER = _inputs.group(MAX_KINDS * 2)
-OFFER_PRICE = _inputs.group(_CHEAP * 3 * 2)
+OFFER = _inputs.group(MAX_KINDS, 2)
+OFFER_PRICE = _inputs.group(_CHEAP, 3, 2)
 BUDGET = _inputs.group(8)
 OFFER_TURNS = _inputs.group(_TURNS)
 # For the rest
@@ -66,7 +66,7 @@ BOAT_LEAD = _inputs.group(9)
 BONUSES = _inputs.group(1)
 STORED = _inputs.group(MAX_KINDS + 1)
 STORED_FITS = _inputs.group(3)
-WAIT_AND_END = _inputs.group(5 * 4)
+WAIT_AND_END = _inputs.group(MOST_PLAYERS, 2, 2)
 PASSES = _inputs.group(1)
 INPUT_COUNT = _inputs.count
 
@@ -117,12 +117,8 @@ def _supply(shapes: Array, prices: Array, wanted: int) -> tuple[int, int]:
 def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     own = state.seats[seat]
     board = own.board
-    empty, live, kept, with_hut = (
-        rules.water & ~board.laid,
-        live_tiles(rules, board),
-        kept_tiles(board),
-        islands_of(board, board.hut),
-    )
+    empty, live, kept = rules.water & ~board.laid, live_tiles(rules, board), kept_tiles(board)
+    with_hut = islands_of(board, board.hut)
     wait = (seat - state.mover - (state.player < 0 or state.phase == BOATING)) % rules.players
     fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
     turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else int(wait < state.turns_left)
@@ -147,20 +143,20 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
         lost_wreaths = whole_wreaths(board, live) - whole_wreaths(board, live & ~islands)
         count, price = _supply(shapes, prices, fillers)
         fitting, helping = fitting | fillers, helping | (fillers if islands else closers)
-        mark_one(sheet, PATTERN_AND_WREATHS, pattern * 4 + wreaths)
+        mark_pair(sheet, PATTERN_AND_WREATHS, pattern, wreaths)
         mark_one(sheet, PALMS_AT_STAKE, palms)
         mark_amount(sheet, POINTS_AT_STAKE, (palms + popcount(islands) + WREATH_POINTS * lost_wreaths) / 8)
         mark_one(sheet, WREATHS_AT_STAKE, lost_wreaths)
-        mark_one(sheet, EDGES_AND_HUT, min(loose_edges(board, islands), 4) * 2 + (islands & with_hut != 0))
+        mark_pair(sheet, EDGES_AND_HUT, loose_edges(board, islands), islands & with_hut != 0)
         mark_one(sheet, TURNS_TO_FILL, turns)
         mark_one(sheet, WAITED_ON, popcount(waited_on))
-        mark_one(sheet, FILLER_PRICE, price * 2 + (wait == 0))
+        mark_pair(sheet, FILLER_PRICE, price, wait == 0)
         mark_one(sheet, FILLERS, count)
         if wreaths:
             count, price = _supply(shapes, prices, closers)
-            mark_one(sheet, CLOSER_PRICE, price * 2 + (wait == 0 if price < _OUT_OF_REACH else count > 0))
+            mark_pair(sheet, CLOSER_PRICE, price, wait == 0 if price < _OUT_OF_REACH else count > 0)
         mark_one(sheet, STORED_HELPS, int(stored & fillers != 0) + int(stored & closers != 0))
-        mark_one(sheet, ATOLL_AND_REACH, (rules.atoll >> bit & 1) * 2 + (reach >> bit & 1))
+        mark_pair(sheet, ATOLL_AND_REACH, rules.atoll & spot != 0, reach & spot != 0)
         end_part(sheet)
 
     spaces = empty & ~waited_on
@@ -179,13 +175,13 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     mark_one(sheet, TURNS_LEFT, turns)
     mark_one(sheet, IN_REACH, popcount(empty & reach))
     mark_one(sheet, SHELLS, own.shells)
-    mark_one(sheet, SHELL_LEAD, own.shells - most_shells + 5)
+    mark_lead(sheet, SHELL_LEAD, own.shells - most_shells)
     mark_one(sheet, BOATS, boats)
-    mark_one(sheet, BOAT_LEAD, boats - most_boats + 4)
+    mark_lead(sheet, BOAT_LEAD, boats - most_boats)
     mark_amount(sheet, BONUSES, bonuses / 8)
     mark_one(sheet, STORED, own.stored + 1)
     mark_one(sheet, STORED_FITS, int(stored & fitting != 0) + int(stored & helping != 0))
-    mark_one(sheet, WAIT_AND_END, wait * 4 + (state.turns_left != NOTHING) * 2 + (state.phase == BOATING))
+    mark_triple(sheet, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
     mark_amount(sheet, PASSES, state.passes / rules.players)
     end_part(sheet)
 
@@ -193,9 +189,9 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
         for space in range(MARKET_SPACES):
             if prices[space] < _CHEAP and shapes[space]:
                 use = int(shapes[space] & fitting != 0) + int(shapes[space] & helping != 0)
-                mark_one(sheet, OFFER_PRICE, (prices[space] * 3 + use) * 2 + (own.stored == NOTHING))
+                mark_triple(sheet, OFFER_PRICE, prices[space], use, own.stored == NOTHING)
                 if use and prices[space] < _CHEAP - 1:
-                    mark_one(sheet, OFFER, state.market[space] * 2 + use - 1)
+                    mark_pair(sheet, OFFER, state.market[space], use - 1)
         mark_one(sheet, BUDGET, own.shells)
         mark_one(sheet, OFFER_TURNS, turns)
         end_part(sheet)

@@ -53,10 +53,10 @@ def _price_of_sailing(rulebook: Array, position: Array, action: int) -> int:
 
 
 def _why_not_sail(state: State, action: int) -> str:
-    rules, position = state.game.rulebook[0], state.position[0]
+    rules, position = state.game._rulebook[0], state.position[0]
     seat = position["seats"][state.player]
     steps, choice = action // CHOICES + 1, action % CHOICES
-    if (price := state.run(_price_of_sailing, action)) > seat["shells"]:
+    if (price := state._run(_price_of_sailing, action)) > seat["shells"]:
         return f"it costs {price} shells, and the player has {seat['shells']}"
     if choice == DISCARD and rules["discards_laid"]:
         return "no laid tile can be removed"
@@ -69,7 +69,7 @@ def _why_not_sail(state: State, action: int) -> str:
 
 
 def _why_not_place(state: State, action: int) -> str:
-    rules, position = state.game.rulebook[0], state.position[0]
+    rules, position = state.game._rulebook[0], state.position[0]
     seat = position["seats"][state.player]
     turns, space = divmod(action - FIRST_PLACE, rules["spaces"])
     if turns >= rules["kinds"][position["hand"]]["distinct_turns"]:
@@ -82,7 +82,7 @@ def _why_not_place(state: State, action: int) -> str:
 
 
 def why_illegal(state: State, action: int) -> str:
-    rules, phase = state.game.rulebook[0], state.position["phase"].item()
+    rules, phase = state.game._rulebook[0], state.position["phase"].item()
     if phase == SAILING and action < FIRST_START:
         return _why_not_sail(state, action)
     if phase in (LAYING_TAKEN, LAYING_STORED) and FIRST_PLACE <= action < rules["store"]:

@@ -47,7 +47,7 @@ def _board(seat: Struct, rows: list[str], tiles: list[dict[str, Any]]) -> list[s
 
 
 def to_text(state: State) -> str:
-    data, position = state.game.component_data, state.position[0]
+    data, position = state.game._component_data, state.position[0]
     names = {NOTHING: "-", **{kind: tile_text(tile) for kind, tile in enumerate(data["tiles"])}}
     lines = [
         headline(state, TASKS.get(position["phase"], "")),

@@ -23,7 +23,7 @@ def _turn(state: State, plan: Plan, turns: int, actions: list[int]) -> Choice:
     piece, grip = art.cells(letters) + art.outline(list(letters), svg.INK), _grip(letters)
     places = []
     for action in actions:
-        anchor = int(state.game.rulebook[0]["bit_of"][action - FIRST_PLACE])
+        anchor = int(state.game._rulebook[0]["bit_of"][action - FIRST_PLACE])
         preview = svg.at(board.cell(anchor).x, board.cell(anchor).y, piece)
         places.append(Choice(state.game.action_name(action), board.cell(anchor + grip), preview=preview))
     in_hand = svg.rect(plan.hand.inset(2), WELL, rx=4) + plan.piece(plan.hand, hand, turns)
@@ -41,7 +41,7 @@ def _other(state: State, plan: Plan, action: int) -> Choice:
 
 
 def choices(state: State) -> list[Choice]:
-    plan, actions, turns_of = Plan(state.game), state.legal_actions().tolist(), state.game.rulebook[0]["turns_of"]
+    plan, actions, turns_of = Plan(state.game), state.legal_actions().tolist(), state.game._rulebook[0]["turns_of"]
     places = [action for action in actions if action >= FIRST_PLACE]
     by_turns = itertools.groupby(places, lambda action: int(turns_of[action - FIRST_PLACE]))
     return [

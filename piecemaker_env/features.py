@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from piecemaker_env.board import first_chain, fits, shared_sides
-from piecemaker_env.components import SINGLES_EACH
-from piecemaker_env.layout import DEALING_SECOND, ELEMENTS, MAX_CELLS, NOTHING, SLOTS, STAR
+from piecemaker_env.board import fits, shared_sides
+from piecemaker_env.layout import DEALING_SECOND, ELEMENTS, MAX_CELLS, STAR
+from piecemaker_env.measures import (
+    cells_of,
+    extras_of,
+    fitting_pieces,
+    most_on_display,
+    roomy_cells,
+    shared_stars,
+    size_and_stars,
+    two_longest,
+)
 from tilecore.bits import ROW, beside, flood, popcount
 from tilecore.jit import Array, Struct, kernel
 from tilecore.memory import local_array
@@ -14,58 +23,6 @@ _TERMS = 12  # Each is added up over the elements.
 _RANKED = 4  # For each element.
 FEATURE_COUNT = _TERMS + ELEMENTS * _RANKED + 16
 _LIKELY_GROWTH = 0.15
-
-
-@kernel
-def two_longest(rules: Struct, cells: int) -> tuple[int, int, float]:
-    """The two longest chains of two or more of these cells, and the points that all would score."""
-    longest = second = 0
-    points = 0.0
-    cells &= beside(cells)
-    while cells:
-        chain = first_chain(cells)
-        cells ^= chain
-        points += rules.points_of_length[popcount(chain)]
-        if popcount(chain) > popcount(longest):
-            longest, second = chain, longest
-        elif popcount(chain) > popcount(second):
-            second = chain
-    return longest, second, rules.points_of_length[popcount(longest)] if rules.longest_only else points
-
-
-@kernel
-def cells_of(rules: Struct, kind: int, element: int) -> int:
-    """How many cells of a piece can be this element."""
-    if kind == NOTHING:
-        return 0
-    face = rules.kinds[kind].faces[0]
-    return popcount(face.layers[element] | face.layers[STAR])
-
-
-@kernel
-def extras_of(rules: Struct, seat: Struct, element: int) -> int:
-    count = 0
-    for number in range(SINGLES_EACH):
-        count += cells_of(rules, seat.extras[number], element)
-    return count
-
-
-@kernel
-def roomy_cells(empty: int) -> int:
-    """The empty cells that lie in a group of three or more, where a piece might still go."""
-    vertical, horizontal = empty << ROW | empty >> ROW, empty << 1 | empty >> 1
-    middles = empty & (vertical & horizontal | empty << ROW & empty >> ROW | empty << 1 & empty >> 1)
-    return middles | beside(middles) & empty
-
-
-@kernel
-def shared_stars(seat: Struct) -> int:
-    """The stars that more than one element touches. Each can serve only one."""
-    stars, touched, shared = seat.layers[STAR], 0, 0
-    for element in range(ELEMENTS):
-        near = flood(beside(seat.layers[element]) & stars, stars)
-        touched, shared = touched | near, shared | touched & near
-    return shared
 
 
 @kernel
@@ -122,9 +79,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         joined = min(popcount(chain | bridged) + 1, MAX_CELLS)
         bridge_gain = (rules.points_of_length[joined] - now) * (bridged != 0)
         extras, held = extras_of(rules, own, element), cells_of(rules, own.held, element) * can_grow
-        most_on_display = 0
-        for slot in range(SLOTS):
-            most_on_display = max(most_on_display, cells_of(rules, state.display[slot], element) * can_grow)
+        offered = most_on_display(rules, state, element) * can_grow
         # fmt: off
         write_values(terms, 0, (
             _hope(rules, chain, shared, roomy, 0.0) * unit,
@@ -136,7 +91,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
             bridge_gain * unit,
             max(next_gain, bridge_gain) * extras * unit,
             (_promise(rules, length + held) - _promise(rules, length)) * unit,
-            (_promise(rules, length + most_on_display) - _promise(rules, length)) * unit,
+            (_promise(rules, length + offered) - _promise(rules, length)) * unit,
             min(popcount(openings & roomy), 6) / 4,
             popcount(cells & ~chain & beside(roomy)) / 4,
         ))
@@ -149,11 +104,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         ranked = (min(length, 12) / 8, min(popcount(openings), 4) / 6, popcount(bridged) / 8, extras / 4)
         write_values(out, _TERMS + rank * _RANKED, ranked)
 
-    fitting = 0
-    for slot in range(SLOTS):
-        fitting += fits(rules, state.display[slot], empty)
-    held_cells = 0 if own.held == NOTHING else popcount(rules.kinds[own.held].faces[0].cells)
-    held_stars = 0 if own.held == NOTHING else popcount(rules.kinds[own.held].faces[0].layers[STAR])
+    held_cells, held_stars = size_and_stars(rules, own.held)
     rival = state.seats[(seat + 1) % rules.players]
     # fmt: off
     write_values(out, _TERMS + ELEMENTS * _RANKED, (
@@ -170,7 +121,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         held_cells / 4,
         held_stars / 1,
         fits(rules, own.held, empty) / 1,
-        fitting / 2,
+        fitting_pieces(rules, state, empty) / 2,
         popcount(rival.empty) / 20,
         (state.phase >= DEALING_SECOND) / 1,
     ))

@@ -30,7 +30,7 @@ class PieceMaker(Game):
     components: ComponentSource = None
 
     name = "piecemaker"
-    component_format = FORMAT
+    _component_format = FORMAT
     kernels = (
         rules.legal,
         rules.play,
@@ -51,15 +51,15 @@ class PieceMaker(Game):
     why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
-        rulebook = tables.build_rules(self.options, self.component_data)
+        rulebook = tables.build_rules(self.options, self._component_data)
         cells, best_card = rulebook["cells"].item(), rulebook["card_points"].max().item()
         moves_a_cell = 7  # Draw, take, hold, unhold, place, declare and card, if every piece were one cell.
         return Setup(
             rules=rulebook,
             start=tables.build_start(rulebook[0]),
             action_names=notation.action_names(rulebook[0]),
-            outcome_names=notation.outcome_names(self.component_data),
-            observation=observations.observation_shapes(self.players, self.component_data),
+            outcome_names=notation.outcome_names(self._component_data),
+            observation=observations.observation_shapes(self.players, self._component_data),
             max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
             feature_count=features.FEATURE_COUNT,

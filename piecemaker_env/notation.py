@@ -53,7 +53,7 @@ def outcome_names(data: dict[str, Any]) -> list[list[str]]:
 
 
 def why_illegal(state: State, action: int) -> str:
-    rules, position = state.game.rulebook[0], state.position[0]
+    rules, position = state.game._rulebook[0], state.position[0]
     phase = position["phase"]
     if phase == CHOOSING and action < UNHOLD:
         return (

@@ -18,7 +18,7 @@ def _board(seat: Struct, size: int) -> list[str]:
 
 
 def to_text(state: State) -> str:
-    data, position = state.game.component_data, state.position[0]
+    data, position = state.game._component_data, state.position[0]
     names = {NOTHING: "-", **{kind: "/".join(rows) for kind, rows in rows_of_kinds(data).items()}}
     display = "   ".join(f"{slot}: {names[kind]}" for slot, kind in enumerate(position["display"], 1))
     lines = [

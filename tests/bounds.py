@@ -38,14 +38,14 @@ def play_and_look(rulebook, start, flat, width, described, input_count, seed):
 
 for game_class in GAMES:
     for game in every_variant(game_class):
-        width, actions = game.feature_count, game.num_actions
+        width, actions = game._feature_count, game.num_actions
         flat, described = (
-            np.zeros(game.observation_size, np.float32),
+            np.zeros(game._observation_size, np.float32),
             np.zeros(width + actions * (width + 1), np.float32),
         )
-        arguments = (flat, width, described, game.input_count)
-        assert all(np.isfinite(game.new().run(play_and_look, *arguments, seed)) for seed in (0, 1))
+        arguments = (flat, width, described, game._input_count)
+        assert all(np.isfinite(game.new()._run(play_and_look, *arguments, seed)) for seed in (0, 1))
 try:
-    game.new().run(play_and_look, flat[:-1], *arguments[1:], 0)
+    game.new()._run(play_and_look, flat[:-1], *arguments[1:], 0)
 except IndexError:
     print("in bounds, and the check is on")

@@ -22,7 +22,7 @@ ENV_IDS = {"maori": "maori_env:Maori-v0", "piecemaker": "piecemaker_env:PieceMak
 
 def every_variant(game_class):
     """The game under every combination of options that it accepts, with its standard and its small set."""
-    choices = {name: typing.get_args(kind) for name, kind in game_class.option_types().items()}
+    choices = {name: typing.get_args(kind) for name, kind in game_class._option_types().items()}
     if "players" in choices:
         choices["players"] = range(2, 7)
     if "components" in choices:

@@ -85,7 +85,7 @@ def rectangle(height: int, width: int) -> list[int]:
 
 
 def bits_of(board: int) -> list[int]:
-    return [bit for bit in range(BITS) if int(board) >> bit & 1]
+    return [bit for bit in range(int(board).bit_length()) if int(board) >> bit & 1]
 
 
 def cell_name(bit: int) -> str:

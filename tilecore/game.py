@@ -53,8 +53,8 @@ class Game:
     name: ClassVar[str]
     kernels: ClassVar[Sequence[Callable[..., Any]]] = ()
     observation_version: ClassVar[int] = 0
-    component_format: ClassVar[ComponentFormat | None] = None
-    defined: ClassVar[dict[str, type["Game"]]] = {}
+    _component_format: ClassVar[ComponentFormat | None] = None
+    _defined: ClassVar[dict[str, type["Game"]]] = {}
     """Every game class imported so far, by name."""
     players: int = 2
 
@@ -62,23 +62,24 @@ class Game:
         if "name" not in vars(cls):
             module, _, _ = cls.__module__.partition("@")  # A file keeps its game's name when it is edited or moved.
             cls.name = f"{module}:{cls.__qualname__}"
-        Game.defined[cls.name] = cls
+        Game._defined[cls.name] = cls
 
     def __init__(self, **options: Any) -> None:
-        types = self.option_types()
+        types = self._option_types()
         for key in options.keys() - types.keys():
             raise ValueError(f"{self.name} has no option {brief(key)}; {suggestion(key, types)}")
         source = options.pop("components", None)
-        self.component_set: Components | None = self.component_format.load(source) if self.component_format else None
-        self.component_data: dict[str, Any] = self.component_set.data if self.component_set else {}
+        self._component_set: Components | None = self._component_format.load(source) if self._component_format else None
+        self._component_data: dict[str, Any] = self._component_set.data if self._component_set else {}
         self.options: dict[str, Any] = {"players": self.players}
         for key in types:
             if key != "components":
                 self.options[key] = _check_option(key, options.get(key, getattr(self, key)), types[key])
-        vars(self).update(self.options, components=source)
+        given = {**self.options, "components": source}
+        vars(self).update({key: given[key] for key in types})
         check_integer("players", self.players, 2, MAX_PLAYERS)
-        self.spec = self.setup()
-        self._adopt(self.spec)
+        self._spec = self.setup()
+        self._adopt(self._spec)
 
     def setup(self) -> Setup:
         """Build the tables, the first position and the notation from the options."""
@@ -106,7 +107,7 @@ class Game:
 
     @classmethod
     @functools.cache
-    def option_types(cls) -> dict[str, Any]:
+    def _option_types(cls) -> dict[str, Any]:
         """Each option's name and type."""
         hints = typing.get_type_hints(cls)
         own = [name for base in cls.__mro__[::-1] if base is not Game for name in inspect.get_annotations(base)]
@@ -114,7 +115,7 @@ class Game:
 
     def new(self) -> State:
         """The position before the first move."""
-        return State(self, self.spec.start.copy(), [])
+        return State(self, self._spec.start.copy(), [])
 
     def replay(self, moves: Iterable[str | int]) -> State:
         """The position after these moves."""
@@ -129,7 +130,7 @@ class Game:
         return state
 
     def action_name(self, action: int) -> str:
-        return self.move_names[check_integer("an action", action, 0, self.num_actions - 1)]
+        return self._move_names[check_integer("an action", action, 0, self.num_actions - 1)]
 
     def parse_action(self, text: str) -> int:
         """The number of a player's move. Case and extra spaces do not matter."""
@@ -138,48 +139,48 @@ class Game:
             raise IllegalMove(f"{brief(text)} is not a player's move in this game")
         return action
 
-    def supplies(self, hook: str) -> bool:
-        return hook in self.engine.supplied
+    def _supplies(self, hook: str) -> bool:
+        return hook in self._engine.supplied
 
     @classmethod
-    def has_drawing(cls) -> bool:
+    def _has_drawing(cls) -> bool:
         return cls.to_svg is not Game.to_svg
 
-    def require_drawing(self, purpose: str) -> None:
-        if not self.has_drawing():
+    def _require_drawing(self, purpose: str) -> None:
+        if not self._has_drawing():
             raise ValueError(f"{purpose} needs a drawing, and {self.name} has none: give it a to_svg(state) method")
 
-    def require_greedy(self) -> None:
-        if not self.supplies("worths"):
+    def _require_greedy(self) -> None:
+        if not self._supplies("worths"):
             raise ValueError(f"greedy play needs a `worths` kernel, and {self.name} has none")
 
     def _adopt(self, spec: Setup) -> None:
         self.num_actions = check_integer("the number of actions", len(spec.action_names), 1, MAX_ACTIONS)
-        self.observation_size = sum(math.prod(shape) for shape in spec.observation.values())
-        self.feature_count = spec.feature_count or self.observation_size
-        self.input_count = spec.input_count or self.observation_size + 1
-        self.rulebook = np.array([(self.players,)], _PLAYERS_ONLY) if spec.rules is None else spec.rules
-        for what, record, field in (("start", spec.start, "player"), ("rules", self.rulebook, "players")):
+        self._observation_size = sum(math.prod(shape) for shape in spec.observation.values())
+        self._feature_count = spec.feature_count or self._observation_size
+        self._input_count = spec.input_count or self._observation_size + 1
+        self._rulebook = np.array([(self.players,)], _PLAYERS_ONLY) if spec.rules is None else spec.rules
+        for what, record, field in (("start", spec.start, "player"), ("rules", self._rulebook, "players")):
             if record.shape != (1,) or field not in (record.dtype.names or ()):
                 raise ValueError(f"{self.name}: {what} must be an array of one record with the field {field!r}")
-        self.engine = _engine(self.name, tuple(self.kernels), self.rulebook.dtype, spec.start.dtype)
+        self._engine = _make_engine(self.name, tuple(self.kernels), self._rulebook.dtype, spec.start.dtype)
         self._actions = {tidy(name): action for action, name in enumerate(spec.action_names)}
-        self.move_names = dict(enumerate(spec.action_names))
+        self._move_names = dict(enumerate(spec.action_names))
         check_integer("the number of piles", len(spec.outcome_names), 0, MAX_PILES)
-        self.outcomes = [{tidy(name): outcome for outcome, name in enumerate(names)} for names in spec.outcome_names]
+        self._outcomes = [{tidy(name): outcome for outcome, name in enumerate(names)} for names in spec.outcome_names]
         for pile, names in enumerate(spec.outcome_names):
             check_integer("the number of outcomes in a pile", len(names), 0, MAX_OUTCOMES)
-            self.move_names.update(enumerate(names, MAX_ACTIONS + pile * MAX_OUTCOMES))
+            self._move_names.update(enumerate(names, MAX_ACTIONS + pile * MAX_OUTCOMES))
 
-    def arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
         """Keywords that make this game again, with no need of its component file."""
-        arguments = {key: value for key, value in self.options.items() if key in self.option_types()}
-        if self.component_set and not self.component_set.is_standard:
-            arguments["components"] = self.component_set.data
+        arguments = {key: value for key, value in self.options.items() if key in self._option_types()}
+        if self._component_set and not self._component_set.is_standard:
+            arguments["components"] = self._component_set.data
         return arguments
 
     def _identity(self) -> tuple[Any, ...]:
-        return (self.name, *self.options.values(), self.component_set and self.component_set.sha256)
+        return (self.name, *self.options.values(), self._component_set and self._component_set.sha256)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Game) and self._identity() == other._identity())
@@ -188,15 +189,15 @@ class Game:
         return hash(self._identity())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(type(self), **self.arguments()), ()
+        return functools.partial(type(self), **self._arguments()), ()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         return self  # A game never changes.
 
     def __repr__(self) -> str:
-        shown = self.arguments()
-        if self.component_set and "components" in shown:
-            shown["components"] = f"{self.component_set.name} ({self.component_set.sha256[:8]})"
+        shown = self._arguments()
+        if self._component_set and "components" in shown:
+            shown["components"] = f"{self._component_set.name} ({self._component_set.sha256[:8]})"
         return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
 
 
@@ -212,7 +213,7 @@ def _check_option(name: str, value: Any, kind: Any) -> Any:
 
 
 @functools.cache
-def _engine(name: str, kernels: tuple[Callable[..., Any], ...], *records: np.dtype[Any]) -> Engine:
+def _make_engine(name: str, kernels: tuple[Callable[..., Any], ...], *records: np.dtype[Any]) -> Engine:
     known = [key for key, value in vars(hooks).items() if isinstance(value, Kernel) and value.is_hook]
     for function in kernels:
         if not isinstance(function, Kernel):

@@ -32,7 +32,7 @@ def put(out: Array, index: int, value: float) -> None:
 
 @kernel
 def write_values(out: Array, start: int, values: tuple[float, ...]) -> int:
-    """Write a tuple of floats, and return where the next part begins."""
+    """Write a tuple of floats (`/ 1` makes one of a count), and return where the next part begins."""
     for index in range(len(values)):
         out[start + index] = values[index]
     return start + len(values)
@@ -107,9 +107,9 @@ class Observer:
     def __init__(self, game: "Game", kind: str) -> None:
         self.game = game
         self.kind = check_choice("observation", kind, KINDS)
-        self.shapes = dict(game.spec.observation)
+        self.shapes = dict(game._spec.observation)
         if kind == "actions":
-            width, actions = game.feature_count, game.num_actions
+            width, actions = game._feature_count, game.num_actions
             self.shapes = {"position": (width,), "actions": (actions, width), "mask": (actions,)}
         self.size = sum(math.prod(shape) for shape in self.shapes.values())
 
@@ -139,12 +139,12 @@ class Observer:
         if self.kind == "actions":
             return self.cut(self.describe(position, np.array([seat]), Crew(1))[0])
         row = np.zeros(self.size, np.float32)
-        self.game.engine[observe_flat](self.game.rulebook, position, seat, row)
+        self.game._engine[observe_flat](self.game._rulebook, position, seat, row)
         return self.cut(row)
 
     def describe(self, states: Array, seats: Array, crew: Crew) -> Array:
         """A row of the kind `actions` for each seat given."""
         game, rows = self.game, np.zeros((len(seats), self.size), np.float32)
-        describe = game.engine[observe_actions]
-        crew.run(functools.partial(describe, game.rulebook, states, seats.copy(), game.feature_count, rows), len(seats))
+        arguments = (game._rulebook, states, seats.copy(), game._feature_count, rows)
+        crew.run(functools.partial(game._engine[observe_actions], *arguments), len(seats))
         return rows

@@ -145,7 +145,7 @@ def play_randomly(rules: Struct, state: Struct, rng: Struct, streams: Array) -> 
 
 @kernel
 def play_greedily(rules: Struct, state: Struct, rng: Struct, streams: Array) -> int:
-    """Play to the end, and return the number of moves."""
+    """The same. One kernel that took a policy would make plain UCT wait for greedy to compile."""
     moves = 0
     while state.player != OVER:
         play(rules, state, deal(rules, state, streams) if state.player == CHANCE else greedy_action(rules, state, rng))

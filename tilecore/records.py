@@ -76,7 +76,7 @@ class Record:
         game = state.game
         if bots is not None and len(bots) != game.players:
             raise ValueError(f"a game of {game.players} seats needs as many names, not {brief(bots)}")
-        scores, winners = state.results(forfeit.seat if forfeit else NOBODY)
+        scores, winners = state._results(forfeit.seat if forfeit else NOBODY)
         return cls(
             game=game.name,
             rules=dict(game.options),
@@ -104,7 +104,7 @@ class Record:
             game = _make_game(self._game_class(), settings)  # type: ignore[arg-type]  # A class is hashable.
         except (ValueError, RecursionError) as error:
             self._fail(str(error))
-        found = game.component_set and game.component_set.sha256
+        found = game._component_set and game._component_set.sha256
         if components.get("sha256", found) != found:
             source = "its data" if "data" in components else "the standard set"
             self._fail(f"the components' sha256 is {brief(components['sha256'])}, but that of {source} is {found!r}")
@@ -124,7 +124,7 @@ class Record:
             self._fail(f"seat {self.forfeit.seat} forfeits {after}, when it is not that seat's turn")
         if not self.forfeit and not state.is_over:
             self._fail(f"the game is unfinished: it is not over {after}, the last")
-        scores, winners = state.results(self.forfeit.seat if self.forfeit else NOBODY)
+        scores, winners = state._results(self.forfeit.seat if self.forfeit else NOBODY)
         if self.scores != scores:
             self._fail(f"the scores {after} are {scores}, not {self.scores}")
         if sorted(self.winners) != winners:
@@ -155,7 +155,7 @@ class Record:
 
 def describe_components(game: Game) -> dict[str, Any] | None:
     """A game's component set as a record gives it."""
-    if (components := game.component_set) is None:
+    if (components := game._component_set) is None:
         return None
     data = {} if components.is_standard else {"data": components.data}
     return {"name": components.name, "sha256": components.sha256, **data}
@@ -167,8 +167,8 @@ def _seat_names(players: int) -> list[str]:
 
 def _find_game(name: str) -> type[Game]:
     """A game that is imported or installed. A record is data, so what it names is never imported."""
-    if name in Game.defined:
-        return Game.defined[name]
+    if name in Game._defined:
+        return Game._defined[name]
     for entry in importlib.metadata.entry_points(group="tilelab.games"):
         if name in (games := entry.load()):
             return games[name]
@@ -183,7 +183,7 @@ def _make_game(game_class: type[Game], settings: str) -> Game:
     rules, components = json.loads(settings)
     if "components" in rules:  # As an option it would be a path, and a record opens no files.
         raise ValueError("rules cannot hold components")
-    if "players" not in game_class.option_types():
+    if "players" not in game_class._option_types():
         rules.pop("players", None)
     return game_class(**{**rules, **({} if components is None else {"components": components})})
 

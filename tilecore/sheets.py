@@ -5,6 +5,9 @@ each part on its own and the results are added. So things of one sort, such as t
 open islands, share their weights by being parts that use the same inputs.
 """
 
+import math
+from typing import TypeAlias
+
 import numpy as np
 
 from tilecore.bits import lowest_bit
@@ -12,6 +15,7 @@ from tilecore.jit import Struct, kernel
 
 MAX_MARKS = 4096
 MAX_PARTS = 64
+Group: TypeAlias = tuple[int, ...]
 
 SHEET = np.dtype(
     [
@@ -32,10 +36,10 @@ class Numbering:
     def __init__(self) -> None:
         self.count = 0
 
-    def group(self, size: int) -> tuple[int, int]:
-        """The first and the last of the next inputs."""
-        self.count += size
-        return self.count - size, self.count - 1
+    def group(self, *sizes: int) -> Group:
+        """The next inputs, one for each combination of some keys: the first one's number, then each key's size."""
+        first, self.count = self.count, self.count + math.prod(sizes)
+        return first, *sizes
 
 
 @kernel
@@ -45,21 +49,45 @@ def mark(sheet: Struct, index: int, value: float) -> None:
 
 
 @kernel
-def mark_amount(sheet: Struct, group: tuple[int, int], amount: float) -> None:
+def _clamped(key: int, size: int) -> int:
+    """A key's first and last values stand for all beyond them."""
+    return min(max(int(key), 0), size - 1)
+
+
+@kernel
+def mark_amount(sheet: Struct, group: Group, amount: float) -> None:
     """Give a group of one input a value."""
     first, _ = group
     mark(sheet, first, amount)
 
 
 @kernel
-def mark_one(sheet: Struct, group: tuple[int, int], which: int) -> None:
-    """Mark one input of a group. The first and the last stand for all beyond them."""
-    first, last = group
-    mark(sheet, min(first + max(which, 0), last), 1.0)
+def mark_one(sheet: Struct, group: Group, key: int) -> None:
+    first, size = group
+    mark(sheet, first + _clamped(key, size), 1.0)
 
 
 @kernel
-def mark_cells(sheet: Struct, group: tuple[int, int], board: int) -> None:
+def mark_lead(sheet: Struct, group: Group, lead: int) -> None:
+    """Mark one input of a group whose middle stands for 0."""
+    _, size = group
+    mark_one(sheet, group, lead + size // 2)
+
+
+@kernel
+def mark_pair(sheet: Struct, group: Group, row: int, column: int) -> None:
+    first, rows, columns = group
+    mark_one(sheet, (first + _clamped(row, rows) * columns, columns), column)
+
+
+@kernel
+def mark_triple(sheet: Struct, group: Group, plane: int, row: int, column: int) -> None:
+    first, planes, rows, columns = group
+    mark_pair(sheet, (first + _clamped(plane, planes) * rows * columns, rows, columns), row, column)
+
+
+@kernel
+def mark_cells(sheet: Struct, group: Group, board: int) -> None:
     """Mark one input for each set bit."""
     first, _ = group
     while board:

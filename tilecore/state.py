@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tilecore import queries
+from tilecore.bits import bits_of
 from tilecore.checks import brief, check_choice, check_integer, is_integer
 from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
 from tilecore.jit import Array
@@ -33,13 +34,13 @@ def tidy(text: str) -> str:
 class State:
     """A game in progress. Get one from `game.new()` or `game.replay(moves)`."""
 
-    __slots__ = ("game", "history", "position")
+    __slots__ = ("_history", "game", "position")
 
     def __init__(self, game: "Game", position: Array, history: list[int]) -> None:
         self.game = game
         self.position = position
         """The game's own record, as an array of length one."""
-        self.history = history
+        self._history = history
         """The code of each move so far."""
 
     @property
@@ -54,12 +55,12 @@ class State:
     @property
     def moves(self) -> list[str]:
         """Every move so far, chance's included."""
-        return [self.game.move_names[code] for code in self.history]
+        return [self.game._move_names[code] for code in self._history]
 
     def legal_actions(self) -> Array:
         """The mover's action numbers in rising order. Chance has none."""
         actions = np.empty(MAX_ACTIONS, ACTION)
-        count = self.run(queries.list_actions, actions) if self.player >= 0 else 0
+        count = self._run(queries.list_actions, actions) if self.player >= 0 else 0
         return np.sort(actions[:count]).astype(np.int64)
 
     def action_mask(self) -> Array:
@@ -71,14 +72,14 @@ class State:
         """The text of each legal move, or of each possible outcome on chance's turn."""
         if self.player == CHANCE:
             return list(self.odds())
-        return [self.game.move_names[action] for action in self.legal_actions().tolist()]
+        return [self.game._move_names[action] for action in self.legal_actions().tolist()]
 
     def odds(self) -> dict[str, int]:
         """The weight of each possible outcome. Empty unless it is chance's turn."""
         if self.player != CHANCE:
             return {}
         pile, weights = self._weights()
-        names = self.game.spec.outcome_names[pile]
+        names = self.game._spec.outcome_names[pile]
         return {names[outcome]: weight for outcome, weight in enumerate(weights.tolist()) if weight}
 
     def sample_chance(self, rng: np.random.Generator) -> str:
@@ -87,7 +88,7 @@ class State:
             raise ValueError("it is not chance's turn")
         pile, weights = self._weights()
         totals = weights.cumsum()
-        return self.game.spec.outcome_names[pile][totals.searchsorted(rng.integers(totals[-1]), side="right")]
+        return self.game._spec.outcome_names[pile][totals.searchsorted(rng.integers(totals[-1]), side="right")]
 
     def play(self, move: str | int | np.integer[Any]) -> None:
         """Play a move, given as text or as an action number, in place."""
@@ -95,30 +96,30 @@ class State:
         if player == OVER:
             raise IllegalMove(f"cannot play {brief(move)}: the game is over")
         number = self._outcome(move) if player == CHANCE else self._action(move)
-        code = self.run(queries.try_move, number)
+        code = self._run(queries.try_move, number)
         if code == queries.REFUSED:
             reason = self.game.why_illegal(self, number) or f"seat {player} may not play it now"
-            raise self._refusal(self.game.move_names[number], reason)
-        self.history.append(code)
+            raise self._refusal(self.game._move_names[number], reason)
+        self._history.append(code)
 
     def copy(self) -> "State":
-        return State(self.game, self.position.copy(), self.history.copy())
+        return State(self.game, self.position.copy(), self._history.copy())
 
     __copy__ = copy
 
     def scores(self) -> list[int]:
         """Each seat's score as the position stands."""
-        return self.results()[0]
+        return self._results()[0]
 
     def winners(self) -> list[int]:
         """The seats that win if the game ends here."""
-        return self.results()[1]
+        return self._results()[1]
 
-    def results(self, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
+    def _results(self, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
         """The scores and the winners, among whom a seat that forfeits cannot be."""
         scores = np.empty(self.game.players, np.int64)
-        winners = self.run(queries.list_results, scores, forfeiter)
-        return scores.tolist(), [seat for seat in range(len(scores)) if winners >> seat & 1]
+        winners = self._run(queries.list_results, scores, forfeiter)
+        return scores.tolist(), bits_of(winners)
 
     def observation(self, seat: int, kind: str = "flat") -> Observation:
         """What an environment would show this seat: `flat`, `planes` or `actions`."""
@@ -131,38 +132,39 @@ class State:
         """The final scores of games played out from here, in the shape `(count, players)`."""
         count = check_integer("the number of rollouts", count, 0, MAX_ROLLOUTS)
         if check_choice("policy", policy, POLICIES) == "greedy":
-            self.game.require_greedy()
+            self.game._require_greedy()
         scores = np.empty((count, self.game.players), np.int64)
-        Crew(threads).run(functools.partial(self.run, run_rollouts, POLICIES[policy], kernel_seed(seed), scores), count)
+        play_out = functools.partial(self._run, run_rollouts, POLICIES[policy], kernel_seed(seed), scores)
+        Crew(threads).run(play_out, count)
         return scores
 
-    def run(self, kernel: Any, *arguments: Any) -> Any:
+    def _run(self, kernel: Any, *arguments: Any) -> Any:
         """Call a kernel whose first arguments are the rules and this position."""
-        return self.game.engine[kernel](self.game.rulebook, self.position, *arguments)
+        return self.game._engine[kernel](self.game._rulebook, self.position, *arguments)
 
     def to_svg(self) -> str:
         """The position as a picture."""
-        self.game.require_drawing("to_svg()")
+        self.game._require_drawing("to_svg()")
         return self.game.to_svg(self)
 
     def _repr_svg_(self) -> str | None:
         """Notebooks show this."""
-        return self.to_svg() if self.game.has_drawing() else None
+        return self.to_svg() if self.game._has_drawing() else None
 
     def __str__(self) -> str:
         return self.game.to_text(self)
 
     def __repr__(self) -> str:
-        return f"<State of {self.game!r} after {len(self.history)} moves>"
+        return f"<State of {self.game!r} after {len(self._history)} moves>"
 
     def _weights(self) -> tuple[int, Array]:
         weights = np.empty(MAX_OUTCOMES, np.int32)
-        pile, count = self.run(queries.list_odds, weights)
+        pile, count = self._run(queries.list_odds, weights)
         return pile, weights[:count]
 
     def _outcome(self, move: object) -> int:
         pile, weights = self._weights()
-        outcome = self.game.outcomes[pile].get(tidy(move)) if isinstance(move, str) else None
+        outcome = self.game._outcomes[pile].get(tidy(move)) if isinstance(move, str) else None
         if outcome is None:
             raise self._refusal(move, "it is chance's turn, and that is not one of its outcomes")
         if not weights[outcome]:
@@ -190,9 +192,9 @@ class Dealer:
 
     def __init__(self, game: "Game", seed: int) -> None:
         self._streams = np.empty(MAX_PILES, RNG)
-        game.engine[queries.start_deal](self._streams, kernel_seed(seed))
+        game._engine[queries.start_deal](self._streams, kernel_seed(seed))
 
     def deal(self, state: State) -> None:
         """Play on until a player is to move or the game is over."""
         while state.player == CHANCE:
-            state.history.append(state.run(queries.try_move, state.run(queries.next_outcome, self._streams)))
+            state._history.append(state._run(queries.try_move, state._run(queries.next_outcome, self._streams)))

@@ -37,7 +37,7 @@ class PpoAgent(Agent):
     def check(self, game: Game) -> None:
         if game is not self._game:
             self._checkpoint.check(game)
-            shapes = actor_shapes(game.feature_count)
+            shapes = actor_shapes(game._feature_count)
             self._weights = {name: self._checkpoint.tensor(name, shape) for name, shape in shapes.items()}
             self._game, self._observer, self._crew = game, Observer(game, "actions"), Crew(1)
 
@@ -65,9 +65,8 @@ class PpoAgent(Agent):
         owners, actions = seen["mask"].nonzero()
         weights, position = self._weights, seen["position"]
         change = (seen["actions"][owners, actions] - position[owners]) * CHANGE_SCALE
-        first = (position @ weights["position.weight"].T + weights["position.bias"])[owners] + change @ weights[
-            "change.weight"
-        ].T
+        by_position = position @ weights["position.weight"].T + weights["position.bias"]
+        first = by_position[owners] + change @ weights["change.weight"].T
         second = np.maximum(first, 0) @ weights["hidden.weight"].T + weights["hidden.bias"]
         scores = np.full(seen["mask"].shape, -np.inf, np.float32)
         scores[owners, actions] = np.maximum(second, 0) @ weights["score.weight"][0]

@@ -85,10 +85,10 @@ class Style:
         search = np.zeros(1, SEARCH)
         for name in set(vars(self)) & set(SEARCH.names or ()):
             search[name] = getattr(self, name)
-        search["point_weight"] = self.margin_weight / game.spec.typical_margin
-        search["worth_weight"] = self.guess_weight / game.spec.typical_worth
+        search["point_weight"] = self.margin_weight / game._spec.typical_margin
+        search["worth_weight"] = self.guess_weight / game._spec.typical_worth
         search["is_plain"] = self.guide is plain
-        if not game.supplies("worths"):  # Nothing says which moves to leave out.
+        if not game._supplies("worths"):  # Nothing says which moves to leave out.
             search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
         return search
 
@@ -129,7 +129,7 @@ class Searcher(Agent):
             if self._budget.exploration is not None:
                 style = dataclasses.replace(style, exploration=self._budget.exploration)
             self._style, self._search, self._game = style, style.record(game), game
-            self._grow = game.engine.extended(style.guide.guess, style.guide.evaluate)[grow]
+            self._grow = game._engine.extended(style.guide.guess, style.guide.evaluate)[grow]
             most_nodes = (self._budget.sims + 1) * (game.num_actions + 1) + 2 * MAX_ACTIONS
             self._nodes = np.empty(int(min(most_nodes, MAX_NODES)), NODE)
             self._search["size"] = 1
@@ -203,7 +203,7 @@ class Searcher(Agent):
 
     def _run(self, state: State, through: Array, rounds: int) -> float:
         return self._grow(
-            state.game.rulebook, state.position, self._search, self._network, self._nodes, through, rounds
+            state.game._rulebook, state.position, self._search, self._network, self._nodes, through, rounds
         )
 
 
@@ -222,5 +222,5 @@ class Mcts(Searcher):
 
     def _prepare(self, game: Game) -> tuple[Style, Array]:
         if self._rollout == "greedy":
-            game.require_greedy()
-        return GREEDY if game.supplies("worths") and self._rollout != "random" else PLAIN, _NO_NETWORK
+            game._require_greedy()
+        return GREEDY if game._supplies("worths") and self._rollout != "random" else PLAIN, _NO_NETWORK

@@ -18,10 +18,10 @@ _INITIAL_SPREAD = 0.05
 class _Summaries(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weights: Tensor, game: Game, positions: Array, chosen: Array) -> Tensor:
-        context.arguments = (game.rulebook, weights.detach().cpu().numpy(), positions, chosen)
-        context.engine = game.engine
+        context.arguments = (game._rulebook, weights.detach().cpu().numpy(), positions, chosen)
+        context.engine = game._engine
         summaries = np.empty((len(chosen), game.players * WIDTH), np.float32)
-        game.engine[summarise_batch](*context.arguments, summaries)
+        game._engine[summarise_batch](*context.arguments, summaries)
         return torch.from_numpy(summaries).to(weights.device)
 
     @staticmethod

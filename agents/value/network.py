@@ -22,9 +22,9 @@ _CACHE_LINE = 64
 
 
 def network_shape(game: Game) -> tuple[int, int]:
-    if not game.supplies("inputs") and game.input_count > MAX_MARKS:
+    if not game._supplies("inputs") and game._input_count > MAX_MARKS:
         raise ValueError(f"a value network needs a flat observation of fewer than {MAX_MARKS:,} values")
-    return INPUTS + game.input_count, WIDTH
+    return INPUTS + game._input_count, WIDTH
 
 
 def aligned(weights: Array) -> Array:

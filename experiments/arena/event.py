@@ -43,7 +43,7 @@ class Event:
         return cls(
             game=name,
             game_name=game.name,
-            arguments=game.arguments(),
+            arguments=game._arguments(),
             specs=tuple(specs),
             schedule=schedule,
             move_seconds=move_seconds,

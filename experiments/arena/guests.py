@@ -52,7 +52,7 @@ class Guest:
 
     def act(self, state: State) -> int:
         with self._faults():
-            return self._call("act", state.position.tobytes(), state.history)
+            return self._call("act", state.position.tobytes(), state._history)
 
     def source_files(self) -> list[Path]:
         """The user's own Python files that starting the bot has run."""
@@ -108,7 +108,7 @@ class _BotHost(Host):
             self._bot.reset(seed)
 
     def act(self, position: bytes, history: list[int]) -> int:
-        state = State(self.game, np.frombuffer(bytearray(position), self.game.spec.start.dtype), history)
+        state = State(self.game, np.frombuffer(bytearray(position), self.game._spec.start.dtype), history)
         with _as_reason():
             return self._bot.act(state)
 

@@ -9,7 +9,7 @@ from tilecore import Record, State
 
 def picture(state: State) -> str:
     """Markup that shows a position: the game's drawing, or its text if it has none."""
-    return state.to_svg() if state.game.has_drawing() else f"<pre>{escape(str(state))}</pre>"
+    return state.to_svg() if state.game._has_drawing() else f"<pre>{escape(str(state))}</pre>"
 
 
 def score_sheet(state: State) -> list[dict[str, Any]]:
@@ -27,7 +27,7 @@ def outcome(record: Record, last: State) -> str:
     """How a game ended, in a sentence or two."""
     if record.forfeit:
         seat, reason = record.forfeit
-        return f"{_won_by(record.bots, last.results(seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
+        return f"{_won_by(record.bots, last._results(seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
     return _won_by(record.bots, last.winners()) if last.is_over else "The game is unfinished."
 
 

@@ -1,4 +1,4 @@
 from experiments import cli
-from experiments.play import Settings, run
+from experiments.play.command import Settings, run
 
 cli.main("python -m experiments.play", Settings, run)

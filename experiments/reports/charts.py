@@ -33,9 +33,8 @@ def curve(
     values = [*including, *(value for _, value in points), *(bound for _, *bounds in band for bound in bounds)]
     up = Axis(values, height - 44, 12, label)
     placed = [(across(steps), up(value)) for steps, value in points]
-    rim = [(across(steps), up(low)) for steps, low, _ in band] + [(across(steps), up(high)) for steps, _, high in band][
-        ::-1
-    ]
+    rim = [(across(steps), up(low)) for steps, low, _ in band]
+    rim += [(across(steps), up(high)) for steps, _, high in reversed(band)]
     return Markup(
         svg.document(
             width,

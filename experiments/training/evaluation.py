@@ -36,7 +36,7 @@ def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> A
     while len(playing := np.flatnonzero(batch.tables["stage"] == AWAITING)):
         actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
         batch.step(actions)
-    results = [batch.state(index).results() for index in range(len(seeds))]
+    results = [batch.state(index)._results() for index in range(len(seeds))]
     return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in results])
 
 

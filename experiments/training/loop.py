@@ -1,6 +1,7 @@
 """The training loop: updates, with a progress bar, a log and checkpoints between them."""
 
 import contextlib
+import hashlib
 import signal
 import threading
 import time
@@ -18,6 +19,7 @@ from experiments.training.evaluation import Evaluation, evaluate
 from experiments.training.log import Log
 from experiments.training.settings import yardsticks
 from experiments.training.trainer import Stream, Trainer
+from tilecore.jit import Array
 from tilecore.rng import kernel_seed
 
 RESUME_FILE = "resume.safetensors"
@@ -56,6 +58,13 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def _checksum(arrays: dict[str, Array]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()
+
+
 class Loop:
     """Runs a trainer to the end of its budget."""
 
@@ -70,6 +79,8 @@ class Loop:
             return  # The run was killed before its first checkpoint.
         checkpoint = Checkpoint.load(path)
         checkpoint.check(self._trainer.game)
+        if checkpoint.notes.get("sha256") != _checksum(checkpoint.tensors):  # Kernels trust the positions in it.
+            raise ValueError(f"{path} is damaged: its arrays do not match their checksum")
         try:
             self._trainer.restore(checkpoint.tensors)
             self.seconds = float(checkpoint.notes["seconds"])
@@ -126,10 +137,9 @@ class Loop:
         return trained_agent(self._checkpoint(), {"sims": "0"} if self._settings.algo == "mcts" else {}, seed=0)
 
     def _save(self) -> None:
-        trainer = self._trainer
-        whole = Checkpoint.of(
-            trainer.game, self._settings.algo, trainer.steps, trainer.snapshot(), seconds=str(self.seconds)
-        )
+        trainer, snapshot = self._trainer, self._trainer.snapshot()
+        notes = {"seconds": str(self.seconds), "sha256": _checksum(snapshot)}
+        whole = Checkpoint.of(trainer.game, self._settings.algo, trainer.steps, snapshot, **notes)
         whole.save(self._folder / RESUME_FILE)
         self._checkpoint().save(self._folder / AGENT_FILE)
 

@@ -19,7 +19,7 @@ class Pool(Agent):
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        shapes = actor_shapes(game.feature_count)
+        shapes = actor_shapes(game._feature_count)
         self.versions = {name: np.zeros((VERSIONS, *shape), np.float32) for name, shape in shapes.items()}
 
     def prepare(self, updates: int, weights: dict[str, Array], seed: int) -> None:

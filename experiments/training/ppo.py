@@ -54,7 +54,7 @@ class PpoTrainer(Trainer):
             gae_lambda=chosen.trace_decay,
             ent_coef=chosen.exploration,
             rollout_buffer_class=LegalRowsBuffer,
-            rollout_buffer_kwargs={"reward_scale": 1 if chosen.reward == "win" else 1 / game.spec.typical_margin},
+            rollout_buffer_kwargs={"reward_scale": 1 if chosen.reward == "win" else 1 / game._spec.typical_margin},
             seed=self.seed(Stream.NETWORK) % _NUMPY_SEEDS,
             device=self.device,
         )
@@ -71,7 +71,7 @@ class PpoTrainer(Trainer):
         self._learning_rate = learning_rate
         set_random_seed(self.seed(Stream.ORDER) % _NUMPY_SEEDS)
         self._prepare_opponent()
-        batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
+        batch, steps = self._env._batch, self.settings.num_envs * self.settings.rollout_steps
         self.model._last_obs = batch.observer.cut(batch.show())
         self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.steps += steps
@@ -83,7 +83,7 @@ class PpoTrainer(Trainer):
         return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
 
     def games_in_play(self) -> dict[str, Array]:
-        return {**self._env.batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
+        return {**self._env._batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
 
     def _prepare_opponent(self) -> None:
         if isinstance(self._opponent, Pool):

@@ -1,5 +1,6 @@
 """What the training loop asks of an algorithm."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
 
@@ -59,14 +60,14 @@ class Trainer:
             tensors.update({f"optimizer.{index}.{name}": tensor for name, tensor in moments.items()})
         return {
             **{name: tensor.cpu().numpy() for name, tensor in tensors.items()},
-            **{f"play.{name}": _bytes(array) for name, array in self.games_in_play().items()},
+            **dict(_fields("play", self.games_in_play())),
             "counts": np.array([self.steps, self.games, self.updates]),
         }
 
     def restore(self, snapshot: dict[str, Array]) -> None:
         self.steps, self.games, self.updates = snapshot["counts"].tolist()
-        for name, array in self.games_in_play().items():
-            _bytes(array)[:] = snapshot[f"play.{name}"]
+        for name, field in _fields("play", self.games_in_play()):
+            field[...] = snapshot[name].reshape(field.shape)
         self.network.load_state_dict(
             {name: torch.tensor(snapshot[f"network.{name}"]) for name in self.network.state_dict()}
         )
@@ -78,5 +79,10 @@ class Trainer:
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
 
 
-def _bytes(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
+def _fields(prefix: str, arrays: dict[str, Array]) -> Iterator[tuple[str, Array]]:
+    """Views of the arrays, with records taken apart by name, so that a saved run does not depend on their layout."""
+    for name, array in arrays.items():
+        if array.dtype.names:
+            yield from _fields(f"{prefix}.{name}", {field: array[field] for field in array.dtype.names})
+        else:
+            yield f"{prefix}.{name}", array

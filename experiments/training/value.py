@@ -35,18 +35,17 @@ class ValueTrainer(Trainer):
         super().__init__(game, settings)
         self.network = self._model = ValueModel(game, self.seed(Stream.NETWORK)).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        self._games = np.repeat(game.spec.start, settings.num_envs)
+        self._games = np.repeat(game._spec.start, settings.num_envs)
         self._crew = Crew(settings.threads)
         if settings.rollout_steps < 2:
             raise ValueError("--algo mcts learns from one move to the next, so --rollout-steps must be 2 or more")
 
     def compile(self) -> None:
-        positions, _, _ = self._play(moves=0)
-        self._crew = Crew(self.settings.threads)  # That was no measure of the work.
+        positions, _, _ = self._play(0, Crew(1))
         self._model(positions.reshape(-1), np.zeros(0, np.int64)).sum().backward()
 
     def update(self, learning_rate: float) -> dict[str, float]:
-        positions, values, explored = self._play(self.settings.rollout_steps)
+        positions, values, explored = self._play(self.settings.rollout_steps, self._crew)
         is_over = positions["player"] == OVER
         self.games += int(is_over.sum())
         targets = lambda_returns(values, is_over, explored, self.settings.trace_decay)
@@ -62,13 +61,13 @@ class ValueTrainer(Trainer):
     def games_in_play(self) -> dict[str, Array]:
         return {"games": self._games}
 
-    def _play(self, moves: int) -> tuple[Array, Array, Array]:
+    def _play(self, moves: int, crew: Crew) -> tuple[Array, Array, Array]:
         game, shape = self.game, (self.settings.num_envs, moves)
         played = np.empty(shape, self._games.dtype), np.empty((*shape, game.players), np.float32), np.empty(shape, bool)
-        rules = (game.rulebook, game.spec.start, _SELF_PLAY.record(game), self.weights()["network"])
+        rules = (game._rulebook, game._spec.start, _SELF_PLAY.record(game), self.weights()["network"])
         chance = (float(self.settings.exploration), self.seed(Stream.DEALS))
-        self.steps += self._crew.run(
-            functools.partial(game.engine[self_play], *rules, self._games, *played, *chance), shape[0]
+        self.steps += crew.run(
+            functools.partial(game._engine[self_play], *rules, self._games, *played, *chance), shape[0]
         )
         return played
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from experiments import replay, tournament
-from experiments.play import Settings
-from experiments.play.command import start_session
+from experiments.play.command import Settings, start_session
 from experiments.play.server import listen
 from experiments.reports import write_tournament_report
 from tilecore import read_records

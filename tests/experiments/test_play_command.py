@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import agents
-from experiments import play
+from experiments.play import command as play
 from experiments.play.command import start_session
 from experiments.play.server import MAX_REQUEST_BYTES, make_app
 from tilecore import read_records

@@ -195,6 +195,15 @@ def test_a_run_folder_of_format_1_still_plays_and_resumes(tmp_path, algo):
     assert run(Settings("piecemaker", out=folder, resume=True, steps=2 * steps)).steps >= 2 * steps
 
 
+def test_a_run_with_one_damaged_byte_is_not_resumed(tmp_path):
+    folder = shutil.copytree(DATA / "run-format-1-mcts", tmp_path / "run")
+    content = bytearray((folder / "resume.safetensors").read_bytes())
+    content[-1] ^= 64
+    (folder / "resume.safetensors").write_bytes(content)
+    with pytest.raises(ValueError, match="resume.safetensors is damaged"):
+        run(Settings("piecemaker", out=folder, resume=True, steps=200))
+
+
 @pytest.mark.parametrize("scale", [1, 1e12])
 def test_the_policy_is_sound_with_extreme_logits_and_a_single_legal_action(scale):
     env = maori_env.sb3_env(32, observation="actions")

@@ -13,7 +13,7 @@ MARKET = [f"draw {kind}" for kind in range(16)]
 def test_fire_11_and_water_8_score_25():
     board = ["FFFFFFF", "FFFFTET", "WWWWWWW", "WETETE.", "ETETETE", "TETETET", "ETETET."]
     components = {
-        **PieceMaker().component_data,
+        **PieceMaker()._component_data,
         "pieces": [{"count": 1, "rows": board}],
         "singles": [{"count": 4, "element": "T"}],
     }

@@ -124,7 +124,7 @@ def test_an_illegal_action_forfeits_for_less_than_play_could_give(name, reward):
         )
         total += paid
     assert terminated and info["illegal"] and info["winners"] == [1 - info["seat"]]
-    assert total == pytest.approx(-1 if reward == "win" else -env.unwrapped.game.spec.max_margin)
+    assert total == pytest.approx(-1 if reward == "win" else -env.unwrapped.game._spec.max_margin)
 
 
 def test_bad_actions_raise_and_change_nothing(name):

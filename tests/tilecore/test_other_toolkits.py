@@ -62,6 +62,10 @@ def test_openspiels_returns_are_the_win_reward(name):
     assert state.returns() == [1 if seat == winner else -0.5 for seat in range(3)]
 
 
+def test_pettingzoo_lists_the_render_modes():
+    assert "ansi" in package("maori").pettingzoo_env().metadata["render_modes"]
+
+
 def test_a_missing_extra_says_what_to_install():
     script = """
 import sys

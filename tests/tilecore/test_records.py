@@ -57,7 +57,7 @@ def test_a_record_holds_all_that_is_needed_to_replay_it(game, read):
     [record] = read(written.to_json())
     assert record == written
     assert record.load_game() == game
-    assert ("data" in record.components) != game.component_set.is_standard
+    assert ("data" in record.components) != game._component_set.is_standard
     assert [position.moves for position in list(record.states())] == [
         state.moves[:count] for count in range(len(state.moves) + 1)
     ]

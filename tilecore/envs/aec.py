@@ -23,7 +23,8 @@ class AecEnv(AECEnv[str, Any, Any]):
         self._env = Env(game, opponent=None, **keywords)
         self._kind = keywords.get("observation", "flat")
         self.game, self.render_mode = self._env.game, self._env.render_mode
-        self.metadata = {**Env.metadata, "name": f"{game.name}_v{game.observation_version}", "is_parallelizable": False}
+        name = f"{game.name}_v{game.observation_version}"
+        self.metadata = {**self._env.metadata, "name": name, "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.players)]
         mask = spaces.Box(0, 1, (self.game.num_actions,), np.int8)
         seen = spaces.Dict(observation=self._env.observation_space, action_mask=mask)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tilecore.bits import bits_of
 from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
@@ -32,6 +33,7 @@ class Batch:
         game: type[Game] | Game,
         size: int,
         autoreset: int,
+        /,  # A game may have an option of one of those names.
         *,
         opponent: Any = "greedy",
         seat: int | None = None,
@@ -51,7 +53,7 @@ class Batch:
         self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
         self._crew, self._describers = Crew(threads), Crew(threads)
         self._row_size = 0 if observation == "actions" else self.observer.size
-        log_length = game.spec.max_moves if keeps_moves or self.opponents.agents else 0
+        log_length = game._spec.max_moves if keeps_moves or self.opponents.agents else 0
         if size * (4 * self.observer.size + 2 * log_length) > MAX_BATCH_BYTES:
             raise ValueError(f"num_envs={size:,} would need over 4 GB with these observations and opponents")
 
@@ -62,13 +64,13 @@ class Batch:
         settings["seat"] = ANY_SEAT if seat is None else check_integer("seat", seat, 0, game.players - 1)
         settings["reward"] = _REWARDS[check_choice("reward", reward, _REWARDS)]
         settings["autoreset"] = autoreset
-        settings["max_margin"] = game.spec.max_margin
+        settings["max_margin"] = game._spec.max_margin
         settings["observes_flat"] = self._row_size > 0
 
         self.tables = np.zeros(size, TABLE)
         self.masks = np.zeros((size, game.num_actions), np.int8)
         self.is_ready = False
-        self._states = np.repeat(game.spec.start, size * (2 if autoreset == SAME_STEP else 1) + 1)
+        self._states = np.repeat(game._spec.start, size * (2 if autoreset == SAME_STEP else 1) + 1)
         self._logs = np.zeros((size, log_length), ACTION)
         self._seeded = np.zeros(size, bool)
 
@@ -86,8 +88,8 @@ class Batch:
         if start is not None:
             self._states[: self.size][chosen] = start.position
             if self._logs.size:
-                self._logs[chosen, : len(start.history)] = start.history
-                self.tables["logged"][chosen] = len(start.history)
+                self._logs[chosen, : len(start._history)] = start._history
+                self.tables["logged"][chosen] = len(start._history)
         self.tables["terminated"] = False
         self.tables["rewards"] = 0
         return self._run(stepping.STARTING)
@@ -136,7 +138,7 @@ class Batch:
         table, players = self.tables[index], self.game.players
         return {
             "scores": table["scores"][:players].tolist(),
-            "winners": [seat for seat in range(players) if table["winners"] >> seat & 1],
+            "winners": bits_of(table["winners"]),
             "seat": int(table["last_seat"]),
             "illegal": bool(table["illegal"]),
         }
@@ -160,7 +162,7 @@ class Batch:
             secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & MAX_SEED for index in due
         ]
         if due:
-            self.game.engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
+            self.game._engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
             self._seeded[due] = True
 
     def _run(self, call: int) -> Array:
@@ -169,8 +171,8 @@ class Batch:
         self.is_ready = False
         game, size = self.game, self.size
         rows = np.empty((size, self._row_size), np.float32)
-        arguments = (game.rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
-        step_tables = game.engine[stepping.step_tables]
+        arguments = (game._rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
+        step_tables = game._engine[stepping.step_tables]
         while (
             step_tables(*arguments, call, 0, 1)
             if size == 1

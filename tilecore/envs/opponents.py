@@ -45,7 +45,7 @@ class Opponents:
                     position.play(move)
                 except IllegalMove as error:
                     raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
-            tables["action"][indices] = [position.history[-1] for position in positions]
+            tables["action"][indices] = [position._history[-1] for position in positions]
 
     def _announce_games(self, place: int, agent: Any, tables: Array, indices: Array) -> None:
         """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
@@ -56,10 +56,10 @@ class Opponents:
 
 
 def _policy(game: Game, bot: Any) -> int:
-    name = getattr(bot, "compiled_policy", bot)
+    name = getattr(bot, "_compiled_policy", bot)
     if isinstance(name, str) and name in POLICIES:
         if name == "greedy":
-            game.require_greedy()
+            game._require_greedy()
         return POLICIES[name]
     if not callable(getattr(bot, "act", None)) or isinstance(bot, type):
         raise ValueError(

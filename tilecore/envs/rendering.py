@@ -21,7 +21,7 @@ def render_metadata(game: type[Game] | Game) -> dict[str, Any]:
     modes = [
         mode
         for mode, libraries in _LIBRARIES.items()
-        if mode == "ansi" or (game.has_drawing() and all(map(importlib.util.find_spec, libraries)))
+        if mode == "ansi" or (game._has_drawing() and all(map(importlib.util.find_spec, libraries)))
     ]
     return {"render_modes": modes, "render_fps": FRAMES_A_SECOND}
 
@@ -32,7 +32,7 @@ class Renderer:
     def __init__(self, game: Game, mode: str | None) -> None:
         self._mode = None if mode is None else check_choice("render_mode", mode, _LIBRARIES)
         if self._mode in ("rgb_array", "human"):
-            game.require_drawing(f"render_mode={mode!r}")
+            game._require_drawing(f"render_mode={mode!r}")
             os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
             for library in _LIBRARIES[self._mode]:
                 optional_import(library, EXTRA)

@@ -20,27 +20,27 @@ class Sb3Env(VecEnv):
     def __init__(
         self, game: type[Game] | Game, num_envs: int = 1, render_mode: str | None = None, **keywords: Any
     ) -> None:
-        self.batch = Batch(game, num_envs, SAME_STEP, keeps_moves=render_mode is not None, **keywords)
-        self._renderer = Renderer(self.batch.game, render_mode)
-        self.game, self.render_mode = self.batch.game, render_mode
-        super().__init__(num_envs, self.batch.observer.space(), spaces.Discrete(self.game.num_actions))
+        self._batch = Batch(game, num_envs, SAME_STEP, keeps_moves=render_mode is not None, **keywords)
+        self._renderer = Renderer(self._batch.game, render_mode)
+        self.game, self.render_mode = self._batch.game, render_mode
+        super().__init__(num_envs, self._batch.observer.space(), spaces.Discrete(self.game.num_actions))
         self.metadata = render_metadata(game)
 
     def action_masks(self) -> Array:
-        return self.batch.masks.astype(bool)
+        return self._batch.masks.astype(bool)
 
     def reset(self) -> Observation:
-        rows = self.batch.reset(self._seeds, self._options[0])
+        rows = self._batch.reset(self._seeds, self._options[0])
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._infos()
-        return self.batch.observer.cut(rows)
+        return self._batch.observer.cut(rows)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        batch = self.batch
+        batch = self._batch
         rows = batch.step(self._actions)
         dones, infos = batch.tables["terminated"].copy(), self._infos()
         for index in np.flatnonzero(dones).tolist():
@@ -49,7 +49,7 @@ class Sb3Env(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name == "state":
-            return [self.batch.state(index) for index in self._get_indices(indices)]
+            return [self._batch.state(index) for index in self._get_indices(indices)]
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -63,7 +63,7 @@ class Sb3Env(VecEnv):
         if method_name == "action_masks":
             return list(self.action_masks()[list(self._get_indices(indices))])
         if method_name == "render":
-            return [self._renderer.render(self.batch.state(index)) for index in self._get_indices(indices)]
+            return [self._renderer.render(self._batch.state(index)) for index in self._get_indices(indices)]
         raise AttributeError(f"a batch's environments have the methods action_masks and render, not {method_name!r}")
 
     def env_is_wrapped(
@@ -78,7 +78,7 @@ class Sb3Env(VecEnv):
         self._renderer.close()
 
     def _infos(self) -> list[dict[str, Any]]:
-        batch = self.batch
+        batch = self._batch
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in batch.masks.copy()
         ]

@@ -10,8 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pyspiel
 
+from tilecore.bits import bitboard
 from tilecore.game import Game
 from tilecore.hooks import CHANCE, MAX_PLAYERS, OVER
+from tilecore.playing import win_reward
 from tilecore.state import IllegalMove
 
 _STANDARD = "standard"
@@ -20,7 +22,7 @@ _PLAYERS = {CHANCE: pyspiel.PlayerId.CHANCE, OVER: pyspiel.PlayerId.TERMINAL}
 
 
 def _defaults(game: type[Game]) -> dict[str, Any]:
-    return {name: _STANDARD if name == "components" else getattr(game, name) for name in game.option_types()}
+    return {name: _STANDARD if name == "components" else getattr(game, name) for name in game._option_types()}
 
 
 def _escaped(path: str | os.PathLike[str]) -> str:
@@ -41,7 +43,7 @@ class SpielGame(pyspiel.Game):
             options["components"] = urllib.parse.unquote(params["components"])
             params["components"] = _escaped(options["components"])
         self.game = game = self.rules(**options)
-        self.outcome_names = list(dict.fromkeys(name for pile in game.spec.outcome_names for name in pile))
+        self.outcome_names = list(dict.fromkeys(name for pile in game._spec.outcome_names for name in pile))
         self.outcome_numbers = {name: number for number, name in enumerate(self.outcome_names)}
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
@@ -50,7 +52,7 @@ class SpielGame(pyspiel.Game):
             min_utility=-1 / (game.players - 1),
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=game.spec.max_moves,
+            max_game_length=game._spec.max_moves,
         )
         super().__init__(self.game_type, info, params)
 
@@ -58,7 +60,7 @@ class SpielGame(pyspiel.Game):
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self.game.spec.max_moves
+        return self.game._spec.max_moves
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
         if params:
@@ -102,11 +104,11 @@ class SpielState(pyspiel.State):
         return names[action]
 
     def returns(self) -> list[float]:
-        players = self.state.game.players
+        game = self.state.game
         if not self.state.is_over:
-            return [0.0] * players
-        winners = self.state.winners()
-        return [(players * (seat in winners) / len(winners) - 1) / (players - 1) for seat in range(players)]
+            return [0.0] * game.players
+        winners = bitboard(self.state.winners())
+        return [game._engine[win_reward](game.players, winners, seat) for seat in range(game.players)]
 
     def __str__(self) -> str:
         return str(self.state)
@@ -117,7 +119,7 @@ class SpielObserver:
 
     def __init__(self, game: Game, *, recalls: bool) -> None:
         self._recalls = recalls
-        self.tensor = np.zeros(game.observation_size, np.float32)
+        self.tensor = np.zeros(game._observation_size, np.float32)
         self.dict = {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
@@ -158,7 +160,7 @@ def _load_parameters(game: type[Game], parameters: Mapping[str, Any]) -> SpielGa
 
 
 def load(game: type[Game], options: Mapping[str, Any]) -> SpielGame:
-    parameters = {**options, **game(**options).arguments()}
+    parameters = {**options, **game(**options)._arguments()}
     source = options.get("components")
     parameters.pop("components", None)
     if source is not None:
