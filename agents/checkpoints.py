@@ -80,11 +80,15 @@ class Checkpoint:
         if ours["game"] == theirs["game"]:
             ours, theirs = {**ours["options"], **ours}, {**theirs["options"], **theirs}
         for key, value in theirs.items():
-            if ours.get(key) != value:
-                raise ValueError(
-                    f"{self.origin} was trained for {key}={brief(ours.get(key))}, not {brief(value)}. "
-                    f"To train one that can play this game: {train_command(game, self.algo)}"
-                )
+            if ours.get(key) == value:
+                continue
+            difference = f"{key}={brief(ours.get(key))}, not {brief(value)}"
+            if key == "components":
+                difference = f"another component set ({ours[key][:8]}, not {value[:8]}): check --components"
+            raise ValueError(
+                f"{self.origin} was trained for {difference}. "
+                f"To train one that can play this game: {train_command(game, self.algo)}"
+            )
 
     def tensor(self, name: str, shape: tuple[int, ...]) -> Array:
         """One array of weights, which must be whole."""

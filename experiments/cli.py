@@ -57,7 +57,8 @@ def _add_settings(parser: _Parser, settings: Any) -> None:
         if field.default is False:
             flag["action"] = "store_true"
         elif field.default not in (None, ()):
-            flag["help"] += f" (default: {field.default})"
+            shown = " ".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+            flag["help"] += f" (default: {shown})"
         parser.add_argument(f"--{field.name.replace('_', '-')}", **flag)
 
 
@@ -68,6 +69,8 @@ def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
         kind = game._option_types()[name]
         default = getattr(game, name)
         help = "a component file (default: the standard set)" if name == "components" else f"default: {default}"
+        if len(games) > 1 and sum(name in other._option_types() for other in games) == 1:
+            help = f"for {game.name} ({help})"
         flag, metavar = f"--{name.replace('_', '-')}", None if typing.get_origin(kind) is Literal else name.upper()
         try:
             group.add_argument(flag, dest=f"option_{name}", help=help, metavar=metavar, **_flag_type(kind))

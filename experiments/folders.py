@@ -42,6 +42,8 @@ def write_config(folder: Path, command: str, config: dict[str, Any]) -> None:
 
 def read_config(folder: Path, command: str) -> dict[str, Any]:
     path = folder / CONFIG
+    if not path.is_file():
+        raise ValueError(f"{folder} is not a folder that `{command}` wrote: it has no {CONFIG}")
     with path.open("rb") as file:
         content = file.read(_MAX_CONFIG_BYTES)
     try:
@@ -59,4 +61,7 @@ def check_unchanged(folder: Path, saved: dict[str, Any], asked: dict[str, Any]) 
     """Refuse to resume with settings other than those that the folder was started with."""
     for key, value in json.loads(json.dumps(asked, default=str)).items():
         if saved.get(key) != value:
-            raise ValueError(f"cannot resume {folder}: it has {key} = {brief(saved.get(key))}, not {brief(value)}")
+            raise ValueError(
+                f"cannot resume {folder}: it has {key} = {brief(saved.get(key))}, not {brief(value)}. "
+                "Repeat the flags that it was started with"
+            )

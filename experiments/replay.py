@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from experiments import cli
+from experiments.arena.ledger import GAMES
 from experiments.cli import setting
 from experiments.games import game_class
 from experiments.pages.positions import first_decision, outcome, replay_data
@@ -27,7 +28,7 @@ _KEYS = "Enter: next, b: back, a number: after that move, e: end, q: quit"
 class Settings:
     """Step through a recorded game in the terminal, write it to a file, or check all the records of a file."""
 
-    file: Path = setting("records, one on each line, such as a tournament's games.jsonl")
+    file: Path = setting("a file of records, or a tournament's folder")
     number: int = setting("which record, counting from 1", 1)
     move: int | None = setting("the position after this many moves: to start from, or to draw as .svg", None)
     out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)
@@ -36,7 +37,8 @@ class Settings:
 
 
 def _records(settings: Settings) -> Iterator[Record]:
-    return read_records(settings.file, game_class(settings.game) if settings.game else None)
+    file = settings.file / GAMES if settings.file.is_dir() else settings.file
+    return read_records(file, game_class(settings.game) if settings.game else None)
 
 
 def _check_all(settings: Settings) -> None:

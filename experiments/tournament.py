@@ -62,8 +62,10 @@ class Settings:
     def __post_init__(self) -> None:
         if not isinstance(self.game, str):
             raise ValueError(f"game must be text ({cli.GAME_HELP}), not {brief(self.game)}")
-        if not isinstance(self.bots, list | tuple) or not 2 <= len(self.bots) <= MAX_BOTS:
-            raise ValueError(f"a tournament takes 2 to {MAX_BOTS} bots, not {brief(self.bots)}")
+        if not isinstance(self.bots, list | tuple):
+            raise ValueError(f"bots must be a list of specs, not {brief(self.bots)}")
+        if not 2 <= len(self.bots) <= MAX_BOTS:
+            raise ValueError(f"a tournament takes 2 to {MAX_BOTS} bots, not {len(self.bots):,}")
         check_integer("--seed", self.seed, 0, MAX_SEED)
         if self.games is not None:
             check_integer("--games", self.games, 1, MAX_GAMES)

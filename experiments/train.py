@@ -12,7 +12,7 @@ from agents.checkpoints import AGENT_FILE
 from experiments import cli, folders
 from experiments.games import make_game
 from experiments.reports import write_training_report
-from experiments.training.evaluation import Evaluation
+from experiments.training.evaluation import Evaluation, write_evaluation
 from experiments.training.settings import Settings, yardsticks
 from tilecore import Game
 
@@ -97,10 +97,11 @@ def run(settings: Settings) -> Result:
         if resume:
             loop.restore()
         saved = {key: value for key, value in vars(settings).items() if key not in _NOT_SAVED}
-        folders.write_config(folder, "train", {**saved, "options": game._arguments(), "started_with": command})
+        saved.update(options=game._arguments(), yardstick=yardsticks(game)[0], started_with=command)
+        folders.write_config(folder, "train", saved)
         console.print(f"Training {game!r} with {settings.algo}, in {folder}")
         finished = loop.run()
-        write_training_report(folder, yardsticks(game)[0])
+        write_training_report(folder)
         if not finished:
             arguments = shlex.join([settings.game, "--out", str(folder), "--resume"])
             console.print(f"Stopped and saved. To go on: {_PROGRAM} {arguments}")
@@ -114,6 +115,8 @@ def run(settings: Settings) -> Result:
     for opponent in yardsticks(game):
         against[opponent] = result = loop.measure(opponent, settings.eval_games, Stream.EVALUATION)
         console.print(f"  against {opponent}: {result} of {result.games:,} games, mean score {result.mean_score:.1f}")
+    write_evaluation(folder, trainer.steps, against)
+    write_training_report(folder)
     console.print(f"Load the agent with: agents.make({folder.as_posix()!r})")
     return Result(folder, trainer.steps, against)
 

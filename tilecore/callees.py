@@ -13,6 +13,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
+from tilecore.faults import blaming
+
 
 class _UnoptimisedLibrary(JITCodeLibrary):
     def _optimize_functions(self, ll_module: Any) -> None:
@@ -40,6 +42,10 @@ class Callee(CPUDispatcher):
 
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
         super().__init__(function, {}, {"nopython": True, "no_cpython_wrapper": True, **options}, _Pipeline)
+
+    def compile(self, sig: Any) -> Any:
+        with blaming(self.py_func):
+            return super().compile(sig)
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         widened = (types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind) for kind in args)

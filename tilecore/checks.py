@@ -53,4 +53,4 @@ def optional_import(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f'{module} is missing: in the Tilelab folder, run pip install ".[{extra}]"') from error
+        raise ImportError(f'{module} is missing: in the Tilelab folder, run pip install -e ".[{extra}]"') from error

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 from numba import extending
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
 from tilecore.cache import DiskCache, Fingerprints, global_values
 from tilecore.callees import Callee
+from tilecore.faults import reporting
 
 Struct: TypeAlias = Any
 """A NumPy record inside a kernel, where its fields are attributes."""
@@ -48,6 +49,18 @@ def hook(function: Function) -> Function:
     return cast(Function, Kernel(function, is_hook=True))
 
 
+class _Entry(CPUDispatcher):
+    """A kernel that Python calls."""
+
+    def __init__(self, function: FunctionType) -> None:
+        super().__init__(function, {}, {"nopython": True, "nogil": True, **_OPTIONS})
+        self._cache = DiskCache(function.__qualname__)
+
+    def compile(self, sig: Any) -> Any:
+        with reporting():
+            return super().compile(sig)
+
+
 class Engine(dict[Callable[..., Any], Callable[..., Any]]):
     """One game's compiled code: `engine[some_kernel]` can be called from Python."""
 
@@ -67,10 +80,7 @@ class Engine(dict[Callable[..., Any], Callable[..., Any]]):
         return self._extensions[kernels]
 
     def __missing__(self, entry: Any) -> Callable[..., Any]:
-        function = self._bind(entry)
-        dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-        dispatcher._cache = DiskCache(function.__qualname__)
-        return self.setdefault(entry, dispatcher)
+        return self.setdefault(entry, _Entry(self._bind(entry)))
 
     def _resolve(self, value: Any) -> Any:
         if isinstance(value, Kernel) and value.is_hook:

@@ -176,7 +176,7 @@ class State:
             try:
                 return self.game.parse_action(move)
             except IllegalMove:
-                raise self._refusal(move, f"it is seat {self.player}'s turn, and that is not a player's move") from None
+                raise self._refusal(move, "the players have no move of that name") from None
         if not is_integer(move) or not 0 <= move < self.game.num_actions:
             raise self._refusal(move, f"a move is text, or a number from 0 to {self.game.num_actions - 1}")
         return int(move)

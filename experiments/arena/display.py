@@ -98,7 +98,7 @@ def show(results: Results) -> None:
     if not (console.is_terminal or console.is_jupyter):
         console.width = _WIDTH_OF_A_LOG
     console.print(_standings(results), _head_to_head(results), _seats(results))
-    notes = [f"{row.bot} first forfeited thus: {row.first_fault}" for row in results.standings if row.first_fault]
+    notes = [f"The first forfeit of {row.bot}: {row.first_fault}" for row in results.standings if row.first_fault]
     if results.sprt:
         notes.append(_verdict(results.sprt, *results.config["bots"]))
     for note in (*notes, f"Results are in {results.folder}"):

@@ -13,10 +13,12 @@ from experiments import folders
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
+from experiments.training.evaluation import EVALUATION_FILE
 from tilecore.files import encoding_of
 
 Row = dict[str, float]
 _MOST_POINTS = 1000
+_FINAL = {"steps", "games", "win_rate", "win_rate_low", "win_rate_high"}
 
 
 def _numbers(cells: dict[str, str]) -> Row:
@@ -31,13 +33,19 @@ def _numbers(cells: dict[str, str]) -> Row:
     return row
 
 
-def _read_progress(path: Path) -> list[Row]:
+def _read_table(path: Path) -> list[dict[str, str]]:
     content = path.read_bytes() if path.exists() else b""
     lines = io.StringIO(content.decode(encoding_of(content[:4]), "replace"), newline="")
     try:
-        return [row for cells in csv.DictReader(lines) if "steps" in (row := _numbers(cells))]
+        return list(csv.DictReader(lines))
     except csv.Error as error:
         raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def _final(folder: Path, steps: float | None) -> dict[str, Row]:
+    """The final measurement against each yardstick, unless the run has gone on since."""
+    rows = {cells.get("opponent", ""): _numbers(cells) for cells in _read_table(folder / EVALUATION_FILE)}
+    return {opponent: row for opponent, row in rows.items() if row.keys() >= _FINAL and row["steps"] == steps}
 
 
 def _series(rows: list[Row], *names: str) -> list[Any]:
@@ -62,10 +70,13 @@ def _charts(rows: list[Row], yardstick: str) -> dict[str, Markup]:
     return {title: curve(title, points, **style) for title, name, style in wanted if (points := _series(rows, name))}
 
 
-def write_training_report(folder: str | os.PathLike[str], yardstick: str = "the yardstick") -> Path:
-    """Write `report.html` in a run's folder. `yardstick` names the bot that the win rate was measured against."""
+def write_training_report(folder: str | os.PathLike[str]) -> Path:
+    """Write `report.html` in a run's folder."""
     folder = Path(folder)
-    config, rows = folders.read_config(folder, "train"), _read_progress(folder / "progress.csv")
+    config = folders.read_config(folder, "train")
+    rows = [row for cells in _read_table(folder / "progress.csv") if "steps" in (row := _numbers(cells))]
+    latest = {name: value for row in rows for name, value in row.items()}
+    yardstick = config.pop("yardstick", "the yardstick")
     options = config.pop("options", {})
     components = options.pop("components", None)
     return write_report(
@@ -73,7 +84,8 @@ def write_training_report(folder: str | os.PathLike[str], yardstick: str = "the 
         "training.html",
         title=f"Training at {config.get('game')}",
         subtitle=describe(options, components),
-        latest={name: value for row in rows for name, value in row.items()},
+        latest=latest,
+        final=_final(folder, latest.get("steps")),
         charts=_charts(rows, yardstick),
         settings=config,
     )

@@ -1,6 +1,7 @@
 """Measuring an agent against a yardstick: new deals, each played from every seat."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from experiments.arena.shares import Estimate, Share
 from tilecore import Game
 from tilecore.envs.batch import Batch
 from tilecore.envs.stepping import AWAITING, NEVER
+from tilecore.files import write_atomically
 from tilecore.jit import Array
 
+EVALUATION_FILE = "evaluation.csv"
 _DEALS_AT_ONCE = 512
 
 
@@ -49,6 +52,14 @@ def evaluate(agent: Agent, game: Game, opponent: str, games: int, seed: int) -> 
     shares, scores = np.mean(by_seat, axis=0).T
     share = share_of_deals(shares)
     return Evaluation(len(seeds) * game.players, share.value, share.low, share.high, float(scores.mean()))
+
+
+def write_evaluation(folder: Path, steps: int, against: dict[str, Evaluation]) -> None:
+    lines = ["steps,opponent,games,win_rate,win_rate_low,win_rate_high,mean_score"]
+    for opponent, result in against.items():
+        figures = (f"{figure:.6g}" for figure in (result.win_rate, result.low, result.high, result.mean_score))
+        lines.append(",".join([str(steps), opponent, str(result.games), *figures]))
+    write_atomically(folder / EVALUATION_FILE, "\n".join([*lines, ""]).encode())
 
 
 def share_of_deals(shares: Array) -> Estimate:

@@ -22,6 +22,11 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
+def _by_algorithm(name: str, help: str) -> Any:
+    defaults = ", ".join(f"{values[name]} for {algo}" for algo, values in _DEFAULTS.items())
+    return setting(f"{help} (default: {defaults})", None)
+
+
 @dataclass(frozen=True)
 class Settings:
     """Train an agent, and measure it on new deals."""
@@ -29,7 +34,7 @@ class Settings:
     game: str = setting(GAME_HELP)
     options: Mapping[str, Any] = game_options()
     algo: Literal["ppo", "mcts"] = setting("a policy by PPO, or a value network for search by self-play", "ppo")
-    steps: int | None = setting("decisions to train on (default: a fixed number for each algorithm)", None)
+    steps: int | None = _by_algorithm("steps", "decisions to train on")
     minutes: float | None = setting("train for this long instead", None)
     opponent: str | None = setting("for ppo: a bot's spec, or self (default: greedy, or random without one)", None)
     seed: int = setting("fixes the whole run", 0)
@@ -39,11 +44,11 @@ class Settings:
     eval_games: int = setting("games against each yardstick at the end", 1000)
     num_envs: int = setting("games played side by side", 256)
     rollout_steps: int = setting("steps in each game between updates", 32)
-    epochs: int | None = setting("passes over each update's steps (default: by algorithm)", None)
-    batch_size: int | None = setting("steps in a gradient step (default: by algorithm)", None)
-    learning_rate: float | None = setting("at the start; it falls to 0 (default: by algorithm)", None)
+    epochs: int | None = _by_algorithm("epochs", "passes over each update's steps")
+    batch_size: int | None = _by_algorithm("batch_size", "steps in a gradient step")
+    learning_rate: float | None = _by_algorithm("learning_rate", "at the start; it falls to 0")
     trace_decay: float = setting("lambda, of GAE or TD", 0.7)
-    exploration: float | None = setting("ppo's entropy bonus, or the share of random moves in self-play", None)
+    exploration: float | None = _by_algorithm("exploration", "the entropy bonus, or the share of random moves")
     reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
     device: str = setting("where torch trains the network", "cpu")
     threads: int | None = setting("threads that play games (default: all cores)", None)

@@ -94,7 +94,7 @@ def test_shipped_weights_are_small_and_say_how_they_were_made(name, bot):
         ("champion", PieceMaker(chains="longest"), r"experiments.train piecemaker --algo mcts --chains longest$"),
         ("champion", ConnectFour(), "no champion is shipped"),
         (SHIPPED, PieceMaker(), "game='maori', not 'piecemaker'"),
-        (SHIPPED, Maori(components=DATA / "maori-small.toml"), "components=.*--components FILE"),
+        (SHIPPED, Maori(components=DATA / "maori-small.toml"), "another component set.*--components FILE"),
     ],
 )
 def test_an_agent_refuses_another_game_and_says_what_to_train(spec, game, message):

@@ -1,12 +1,13 @@
 """`report.html`, read as text. `test_pages_in_browser.py` opens it."""
 
+import csv
 import dataclasses
 import re
 from xml.etree import ElementTree
 
 import pytest
 
-from experiments import folders, tournament
+from experiments import folders, tournament, train
 from experiments.reports import write_tournament_report, write_training_report
 from experiments.reports.axes import Axis
 
@@ -14,10 +15,10 @@ HEADER = "steps,seconds,games,win_rate,win_rate_low,win_rate_high,mean_score,ste
 
 
 def training_report(folder, progress, **config):
-    folders.write_config(folder, "train", {"game": "maori", "options": {"players": 2}, **config})
+    folders.write_config(folder, "train", {"game": "maori", "options": {"players": 2}, "yardstick": "greedy", **config})
     if progress is not None:
         (folder / "progress.csv").write_text(progress)
-    return write_training_report(folder, "greedy").read_text()
+    return write_training_report(folder).read_text()
 
 
 def charts(page):
@@ -46,6 +47,26 @@ def test_training_charts_plot_the_cells_that_are_there(tmp_path):
 def test_a_run_with_one_row_or_none_has_a_report(tmp_path, progress, count):
     page = training_report(tmp_path, progress)
     assert len(charts(page)) == count and ("no progress yet" in page) == (count == 0)
+
+
+def test_a_training_report_leads_with_the_final_measurement_until_the_run_goes_on(tmp_path):
+    result = train.run(train.Settings("piecemaker", steps=64, num_envs=4, rollout_steps=16, eval_games=6, out=tmp_path))
+    with (tmp_path / "evaluation.csv").open() as file:
+        saved = {row["opponent"]: float(row["mean_score"]) for row in csv.DictReader(file)}
+    assert saved == pytest.approx({name: final.mean_score for name, final in result.against.items()}, rel=1e-5)
+    page, final = (tmp_path / "report.html").read_text(), result.against["random"]
+    assert "Final win rate against random, 6 games" in page and f"{final.low:.1%} to {final.high:.1%}" in page
+    assert "Latest win rate" not in page
+
+    with (tmp_path / "progress.csv").open("a") as file:
+        file.write("999,9,9,0.5\n")
+    page = write_training_report(tmp_path).read_text()
+    assert "Final win rate" not in page and "Latest win rate" in page and "Win rate against greedy" in page
+
+
+def test_a_report_needs_a_folder_that_a_command_wrote(tmp_path):
+    with pytest.raises(ValueError, match="not a folder that `train` wrote"):
+        write_training_report(tmp_path)
 
 
 def test_names_in_a_training_report_stay_text(tmp_path):

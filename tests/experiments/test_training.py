@@ -48,6 +48,7 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
     files = {path.name.partition(".tfevents")[0] for path in result.folder.iterdir()}
     assert files == {
         "config.json",
+        "evaluation.csv",
         "agent.safetensors",
         "resume.safetensors",
         "progress.csv",

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from support import ROOT, environment, run_python
 
@@ -80,6 +81,59 @@ def test_two_processes_can_start_on_a_cold_cache(folder):
     ]
     assert [int(process.communicate()[0]) for process in both] == [11, 11]
     assert start(folder) == (11, 0)
+
+
+def not_a_kernel():
+    return 1
+
+
+@kernel
+def misspells(state):
+    return state.playr
+
+
+@kernel
+def allocates(state):
+    return int(np.zeros(3)[0])
+
+
+@kernel
+def calls_python(state):
+    return not_a_kernel()
+
+
+@kernel
+def makes_a_list(state):
+    return len([state.player] * 3)
+
+
+def connect_four_scored_by(helper, monkeypatch):
+    monkeypatch.setitem(globals(), "HELPER", helper)
+
+    @kernel
+    def score(rules, state, seat):
+        return HELPER(state)  # noqa: F821
+
+    class Faulty(connect_four.ConnectFour):
+        kernels = (*connect_four.ConnectFour.kernels, score)
+
+    return Faulty()
+
+
+@pytest.mark.parametrize(
+    ("helper", "cause"),
+    [
+        (misspells, "no field 'playr'"),
+        (allocates, "zeros.*cannot allocate"),
+        (makes_a_list, "cannot allocate"),
+        (calls_python, "'not_a_kernel'.*needs @kernel"),
+    ],
+)
+def test_a_kernel_that_does_not_compile_is_named_in_one_line(helper, cause, monkeypatch):
+    state = connect_four_scored_by(helper, monkeypatch).new()
+    for _ in range(2):
+        with pytest.raises(ValueError, match=rf"^cannot .* {helper.__name__} \(.*test_compiling.py, line .*{cause}.*$"):
+            state.scores()
 
 
 def test_games_with_the_same_records_keep_their_own_code():

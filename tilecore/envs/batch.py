@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tilecore.bits import bits_of
-from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer
+from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer, suggestion
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
@@ -23,6 +23,7 @@ from tilecore.threads import Crew
 MAX_ENVS = 65_536
 MAX_BATCH_BYTES = 4 * 1024**3
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
+_KEYWORDS = ("opponent", "seat", "observation", "reward", "on_illegal", "threads", "render_mode")
 
 
 class Batch:
@@ -46,6 +47,9 @@ class Batch:
     ) -> None:
         if isinstance(game, Game) and options:
             raise ValueError(f"unknown keyword {next(iter(options))!r}: the game already has its options")
+        known = [*game._option_types(), *_KEYWORDS]
+        for key in options.keys() - known:
+            raise ValueError(f"{game.name} has no option {brief(key)}; {suggestion(key, known)}")
         self.game = game = game if isinstance(game, Game) else game(**options)
         self.size = check_integer("num_envs", size, 1, MAX_ENVS)
         self.observer = Observer(game, observation)

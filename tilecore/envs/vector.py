@@ -36,7 +36,8 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
         mode = next((mode for mode in _AUTORESETS if autoreset_mode in (mode, mode.value)), None)
         if mode is None:
             raise ValueError(
-                f"autoreset_mode must be AutoresetMode.NEXT_STEP or SAME_STEP, not {brief(autoreset_mode)}"
+                f"autoreset_mode must be AutoresetMode.NEXT_STEP or SAME_STEP, or as text 'NextStep' or 'SameStep', "
+                f"not {brief(autoreset_mode)}"
             )
         self._batch = Batch(game, num_envs, _AUTORESETS[mode], keeps_moves=render_mode is not None, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
