@@ -196,7 +196,8 @@ class Searcher(Agent):
             done += rounds
             now = time.perf_counter()
             round_seconds = max(now - began, 1e-7) / done
-            rounds = max(1, int(min(_LONGEST_CALL_SECONDS, (deadline - now) / 2) / round_seconds))
+            affordable = int(min(_LONGEST_CALL_SECONDS, (deadline - now) / 2) / round_seconds)
+            rounds = max(1, min(affordable, 2 * done))  # The first rounds can be far cheaper than later ones.
             if now + round_seconds / 2 > deadline:
                 break
         return done * len(through)

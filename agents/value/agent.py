@@ -12,7 +12,7 @@ from tilecore.jit import Array
 
 # The network learns values with these weights for a win and for the margin, so they must not change.
 LEARNED = Style(
-    guide, exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=4, rollout_width=6, follow_ups=5,
+    guide, exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=2, rollout_width=12, follow_ups=5,
     win_weight=0.25, margin_weight=1.0, trust=4,
 )  # fmt: skip
 
