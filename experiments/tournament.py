@@ -17,7 +17,7 @@ from experiments.arena.ledger import GAMES, Ledger
 from experiments.arena.luggage import Luggage
 from experiments.arena.referee import Clock, Referee
 from experiments.arena.results import COMMAND, STANDINGS, Results, new_tally, read_results, summarise, write_standings
-from experiments.arena.schedule import MAX_BOTS, MAX_GAMES
+from experiments.arena.schedule import MAX_GAMES, check_bot_count
 from experiments.arena.tally import Tally
 from experiments.arena.workers import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
 from experiments.cli import setting
@@ -64,8 +64,7 @@ class Settings:
             raise ValueError(f"game must be text ({cli.GAME_HELP}), not {brief(self.game)}")
         if not isinstance(self.bots, list | tuple):
             raise ValueError(f"bots must be a list of specs, not {brief(self.bots)}")
-        if not 2 <= len(self.bots) <= MAX_BOTS:
-            raise ValueError(f"a tournament takes 2 to {MAX_BOTS} bots, not {len(self.bots):,}")
+        check_bot_count(len(self.bots))
         check_integer("--seed", self.seed, 0, MAX_SEED)
         if self.games is not None:
             check_integer("--games", self.games, 1, MAX_GAMES)

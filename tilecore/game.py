@@ -65,9 +65,8 @@ class Game:
         Game._defined[cls.name] = cls
 
     def __init__(self, **options: Any) -> None:
+        self._check_option_names(options)
         types = self._option_types()
-        for key in options.keys() - types.keys():
-            raise ValueError(f"{self.name} has no option {brief(key)}; {suggestion(key, types)}")
         source = options.pop("components", None)
         self._component_set: Components | None = self._component_format.load(source) if self._component_format else None
         self._component_data: dict[str, Any] = self._component_set.data if self._component_set else {}
@@ -112,6 +111,14 @@ class Game:
         hints = typing.get_type_hints(cls)
         own = [name for base in cls.__mro__[::-1] if base is not Game for name in inspect.get_annotations(base)]
         return {name: hints[name] for name in own if typing.get_origin(hints[name]) is not ClassVar}
+
+    @classmethod
+    def _check_option_names(cls, names: Iterable[str], keywords: Sequence[str] = ()) -> None:
+        """`keywords` are the caller's own, which a misspelt name may have meant."""
+        known = [*cls._option_types(), *keywords]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"{cls.name} has no option {brief(name)}; {suggestion(name, known)}")
 
     def new(self) -> State:
         """The position before the first move."""

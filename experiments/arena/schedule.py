@@ -19,6 +19,11 @@ Seating = tuple[int, ...]
 """The number of the bot in each seat."""
 
 
+def check_bot_count(count: int) -> None:
+    if not 2 <= count <= MAX_BOTS:
+        raise ValueError(f"a tournament takes 2 to {MAX_BOTS} bots, not {count:,}")
+
+
 def bot_names(specs: Sequence[str]) -> tuple[str, ...]:
     """Each spec as typed, with `#2`, `#3` after repeats."""
     names: list[str] = []
@@ -57,8 +62,7 @@ class Schedule:
     seed: int
 
     def __post_init__(self) -> None:
-        if not 2 <= len(self.names) <= MAX_BOTS:
-            raise ValueError(f"a tournament takes 2 to {MAX_BOTS} bots, not {len(self.names):,}")
+        check_bot_count(len(self.names))
         if self.tables > MAX_TABLES:
             raise ValueError(f"these bots make {self.tables:,} tables, and the limit is {MAX_TABLES:,}")
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tilecore.bits import bits_of
-from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer, suggestion
+from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
@@ -47,9 +47,7 @@ class Batch:
     ) -> None:
         if isinstance(game, Game) and options:
             raise ValueError(f"unknown keyword {next(iter(options))!r}: the game already has its options")
-        known = [*game._option_types(), *_KEYWORDS]
-        for key in options.keys() - known:
-            raise ValueError(f"{game.name} has no option {brief(key)}; {suggestion(key, known)}")
+        game._check_option_names(options, _KEYWORDS)
         self.game = game = game if isinstance(game, Game) else game(**options)
         self.size = check_integer("num_envs", size, 1, MAX_ENVS)
         self.observer = Observer(game, observation)
