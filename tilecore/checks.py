@@ -2,9 +2,12 @@
 
 import difflib
 import importlib
+import math
 import reprlib
+import sys
 from collections.abc import Collection
-from numbers import Integral
+from decimal import Decimal
+from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
@@ -26,20 +29,43 @@ def suggestion(word: object, valid: Collection[str]) -> str:
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(valid) or 'nothing'}"
 
 
+def as_number(value: Any) -> int | float | None:
+    """The Python number that a value plainly means, or None. An array or tensor of one element means that element."""
+    if math.prod(getattr(value, "shape", ())) == 1 and hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+        return None
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def as_integer(value: Any) -> int | None:
+    """`as_number` for an action, where a float is more likely a mistake than a choice."""
+    number = value if type(value) is int else as_number(value)
+    return number if isinstance(number, int) else None
+
+
 def is_integer(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return as_integer(value) is not None
 
 
-def check_integer(name: str, value: Any, low: int, high: int) -> int:
-    if not is_integer(value) or not low <= value <= high:
-        raise ValueError(f"{name} must be an integer from {low:,} to {high:,}, not {brief(value)}")
-    return int(value)
+def check_integer(name: str, value: Any, low: int, high: float) -> int:
+    """A count or an index as an `int`. `1e6` will do."""
+    number = as_number(value)
+    if number is None or not low <= number <= high or number % 1 != 0:
+        limits = f"of {low:,} or more" if high == math.inf else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be an integer {limits}, not {brief(value)}")
+    return int(number)
+
+
+def check_number(name: str, value: Any, low: float, high: float) -> float:
+    number = as_number(value)
+    if number is None or not low <= number <= min(high, sys.float_info.max if isinstance(number, int) else high):
+        raise ValueError(f"{name} must be a number from {low:,} to {high:,}, not {brief(value)}")
+    return float(number)
 
 
 def check_seed(seed: Any) -> int:
-    if not is_integer(seed) or seed < 0:
-        raise ValueError(f"a seed must be an integer of 0 or more, not {brief(seed)}")
-    return int(seed)
+    return check_integer("a seed", seed, 0, math.inf)
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
