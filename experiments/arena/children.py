@@ -4,11 +4,9 @@ It uses `subprocess`. `multiprocessing` would run the user's script again, and D
 """
 
 import contextlib
-import ctypes
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -19,13 +17,14 @@ from typing import IO, Any, NamedTuple
 
 from numba.core import event
 
+from experiments.arena.groups import ProcessGroup
+from tilecore import neighbours
 from tilecore.cache import QUIET_VARIABLE
 
 START_SECONDS = 120.0
 """The limit for starting, and for the compiling that Numba does within one call."""
 _FAREWELL_SECONDS = 2.0
 _RETURNED, _REFUSED, _COMPILING, _COMPILED, _ENDED = range(5)
-_PR_SET_PDEATHSIG = 1
 
 Message = tuple[Any, Any]
 
@@ -38,7 +37,7 @@ class Home(NamedTuple):
 
     @classmethod
     def here(cls) -> "Home":
-        return cls(Path.cwd(), [Path(entry).absolute() for entry in sys.path])
+        return cls(Path.cwd(), [Path(entry).absolute() for entry in neighbours.import_path()])
 
 
 def _send(pipe: IO[bytes], message: Message) -> None:
@@ -57,25 +56,25 @@ def _relay(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message]") -> None:
 
 
 class Child:
-    """Calls raise `TimeoutError`, `ChildProcessError` if the process ends, or the object's own `ValueError`.
-
-    On Linux the process ends with the thread that made it, so that thread must outlast its use.
-    """
+    """Calls raise `TimeoutError`, `ChildProcessError` if the process ends, or the object's own `ValueError`."""
 
     def __init__(self, home: Home | None = None, *, is_silent: bool = False) -> None:
         folder, import_path = home or Home.here()
-        # There is a process for each core already, and a fixed hash seed makes the order of sets repeat.
-        defaults = {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
-        settings = {"PYTHONPATH": os.pathsep.join(map(str, import_path)), QUIET_VARIABLE: "1"}
-        self._process = subprocess.Popen(
+        defaults = {"OMP_NUM_THREADS": "1"}  # There is a process for each core already.
+        settings = {
+            "PYTHONPATH": os.pathsep.join(map(str, import_path)),
+            "PYTHONHASHSEED": "0",  # Sets keep one order everywhere. Dask gives its workers another seed.
+            QUIET_VARIABLE: "1",
+        }
+        self._group = ProcessGroup(
             [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if is_silent else None,
             cwd=folder,
             env={**defaults, **os.environ, **settings},
-            start_new_session=True,  # Ctrl-C is the parent's to handle, and a whole group can be killed at once.
         )
+        self._process = self._group.leader
         assert self._process.stdin and self._process.stdout
         self._requests = self._process.stdin
         self._replies: queue.SimpleQueue[Message] = queue.SimpleQueue()
@@ -95,10 +94,7 @@ class Child:
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
                 self._requests.close()
                 self._process.wait(_FAREWELL_SECONDS)
-        with contextlib.suppress(OSError, AttributeError):  # The group is gone, or the system has no groups.
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        self._group.kill()
         with contextlib.suppress(OSError):
             self._requests.close()
 
@@ -160,18 +156,10 @@ importlib.import_module("{__name__}").serve(*pipes)
 """
 
 
-def _watch_parent(requests: IO[bytes], inbox: "queue.SimpleQueue[Message]") -> None:
-    _relay(requests, inbox)
-    time.sleep(_FAREWELL_SECONDS)
-    os._exit(1)
-
-
 def serve(requests: int, replies: int) -> None:
     """The child's side: make the object, then answer calls until the parent hangs up."""
-    if sys.platform == "linux":  # The watching thread cannot run while a stuck bot holds the interpreter's lock.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
-    threading.Thread(target=_watch_parent, args=(os.fdopen(requests, "rb"), inbox), daemon=True).start()
+    threading.Thread(target=_relay, args=(os.fdopen(requests, "rb"), inbox), daemon=True).start()
     outbox = os.fdopen(replies, "wb")
     event.register("numba:compiler_lock", _CompileReporter(outbox))
     served: Any = None

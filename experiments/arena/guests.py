@@ -3,7 +3,6 @@
 import contextlib
 import random
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +14,7 @@ import agents
 from experiments.arena import children
 from experiments.arena.children import Child
 from experiments.arena.event import Event
-from tilecore import IllegalMove, State
+from tilecore import IllegalMove, State, neighbours
 
 _LONGEST_REASON = 400
 
@@ -55,7 +54,7 @@ class Guest:
             return self._call("act", state.position.tobytes(), state._history)
 
     def source_files(self) -> list[Path]:
-        """The user's own Python files that starting the bot has run."""
+        """The user's own Python files that starting the bot has run, or that it may import later."""
         assert self._child is not None
         return self._child.call("source_files", seconds=children.START_SECONDS)
 
@@ -86,12 +85,11 @@ class Host:
         self.game = event.load_game()
 
     def source_files(self) -> list[Path]:
-        installed = {Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")}
-        files: list[Path] = []
+        files = neighbours.reserved_files()
         for name, module in list(sys.modules.items()):
             path = Path(getattr(module, "__dict__", {}).get("__file__") or "")
-            is_installed = "site-packages" in path.parts or not installed.isdisjoint(path.parents)
-            if path.suffix == ".py" and not is_installed and name.partition(".")[0] not in self._own_packages:
+            is_users = name.partition(".")[0] not in self._own_packages
+            if path.suffix == ".py" and is_users and not neighbours.is_installed(path):
                 files += path.parent.rglob("*.py") if path.name == "__init__.py" else [path]
         return [path for path in files if path.is_file()]
 
@@ -101,6 +99,8 @@ class _BotHost(Host):
         super().__init__(event)
         _seed_globals(0)
         self._bot = agents.make(event.specs[bot])
+        with _as_reason():
+            self._bot.check(self.game)
 
     def reset(self, seed: int) -> None:
         _seed_globals(seed)

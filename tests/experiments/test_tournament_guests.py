@@ -1,6 +1,8 @@
 """Users' bots: whatever one does, the event goes on."""
 
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -35,6 +37,13 @@ def is_running(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -82,14 +91,34 @@ def test_an_event_is_not_resumed_with_a_changed_bot():
         play("nothing", resume=True, games=4)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, a bot that holds the interpreter's lock lives on")
-def test_a_killed_worker_is_replaced_and_a_hung_bot_ends_with_its_parent():
-    def wait_until(condition):
-        deadline = time.monotonic() + 120
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+def test_a_bot_that_iterates_over_a_set_plays_the_same_games_under_any_hash_seed(monkeypatch):
+    Path("sets.py").write_text("class Bot:\n  def act(self, state): return next(iter(set(state.legal_moves())))")
+    for out in ("0", "6640"):  # Dask sets the second in its workers.
+        monkeypatch.setenv("PYTHONHASHSEED", out)
+        run(Settings("maori", ("sets.py:Bot", "random"), out=out, games=2, workers=1, quiet=True))
+    assert Path("0/games.jsonl").read_bytes() == Path("6640/games.jsonl").read_bytes()
 
+
+@pytest.mark.parametrize(
+    "number", [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGKILL")], ids=repr
+)
+def test_a_bots_subprocess_ends_with_the_tournament(number):
+    arguments = ["maori", "unruly:Unruly:deed=employ", "random", "--move-seconds", "999", "--workers", "1", "--quiet"]
+    with subprocess.Popen([sys.executable, "-m", "experiments.tournament", *arguments]) as event:
+        try:
+            wait_until(lambda: Path("helper").exists() and Path("helper").read_text())
+            helper = psutil.Process(int(Path("helper").read_text()))
+            os.kill(event.pid, number)
+            try:
+                wait_until(lambda: not is_running(helper.pid), 20)
+            except AssertionError:
+                helper.kill()
+                raise
+        finally:
+            event.kill()
+
+
+def test_a_killed_worker_is_replaced_and_a_hung_bot_ends_with_its_parent():
     arguments = ["maori", "unruly:Unruly:deed=hang,pids=pids", "random", "--move-seconds", "999", "--workers", "2"]
     with subprocess.Popen([sys.executable, "-m", "experiments.tournament", *arguments, "--quiet"]) as event:
         try:

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -41,6 +42,11 @@ class Unruly:
 
     def hang(self, state):
         re.match("(a+)+b", "a" * 100)  # It never lets go of the interpreter's lock.
+
+    def employ(self, state):
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        Path("helper").write_text(str(helper.pid))
+        self.hang(state)
 
     def cheat(self, state):
         return "win at once"
