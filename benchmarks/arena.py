@@ -1,22 +1,21 @@
 """`python -m benchmarks.arena`: a tournament's speed and memory, and what a unit of work costs on Dask."""
 
 import multiprocessing
-import resource
-import sys
+import os
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from experiments import cli, tournament
 from experiments.arena.event import Event
 from experiments.arena.luggage import Luggage
 from experiments.games import make_game
-from tilecore.checks import check_integer
+from tilecore.checks import check_integer, optional_import
 
 BOTS = ("greedy", "random")
-_MEMORY_UNITS_A_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+_SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,14 +35,24 @@ def time_tournament(settings: Settings, games: int) -> str:
             tournament.Settings(settings.game, BOTS, games=games, workers=settings.workers, out=folder, quiet=True)
         )
         seconds, working = time.perf_counter() - began, time.process_time() - began_working
-    own, workers = (
-        resource.getrusage(who).ru_maxrss / _MEMORY_UNITS_A_MB
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
     return (
         f"{games:,} games: {seconds:.1f} s, {games / seconds:,.0f} a second. The command itself took "
-        f"{1e6 * working / games:.0f} µs of CPU a game and {own:.0f} MB; its largest worker {workers:.0f} MB."
+        f"{1e6 * working / games:.0f} µs of CPU a game"
     )
+
+
+def measure_tournament(settings: Settings, games: int) -> str:
+    """Run it in a new process, and sample its memory from here, so that sampling costs it no time."""
+    psutil = optional_import("psutil", "bench")
+    own = workers = 0
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        command = psutil.Process(pool.submit(os.getpid).result())
+        timing = pool.submit(time_tournament, settings, games)
+        while wait([timing], _SAMPLE_SECONDS).not_done:
+            with suppress(psutil.NoSuchProcess):
+                own = max(own, command.memory_info().rss)
+                workers = max([workers, *(child.memory_info().rss for child in command.children(recursive=True))])
+    return f"{timing.result()} and {own / 1e6:.0f} MB; its largest worker {workers / 1e6:.0f} MB."
 
 
 def time_units(settings: Settings) -> str:
@@ -55,8 +64,8 @@ def time_units(settings: Settings) -> str:
     with local, closing(Cluster(local.scheduler_address, luggage)) as cluster:
         for count in (20, settings.units):  # The first round starts the workers' referees.
             began = time.process_time()
-            for wait in [cluster.submit(range(number, number + 1)) for number in range(count)]:
-                wait()
+            for result in [cluster.submit(range(number, number + 1)) for number in range(count)]:
+                result()
             cost = (time.process_time() - began) / count
     return (
         f"A unit on Dask: {1000 * cost:.1f} ms of CPU in the scheduler and the client together, "
@@ -66,11 +75,9 @@ def time_units(settings: Settings) -> str:
 
 def run(settings: Settings) -> None:
     check_integer("--units", settings.units, 0, 1_000_000)
-    # Peak memory is a fact about a whole process, so each tournament gets a new one.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        pool.submit(time_tournament, settings, 2).result()  # Compile.
-        for games in (settings.games, 10 * settings.games):
-            print(pool.submit(time_tournament, settings, games).result(), flush=True)
+    measure_tournament(settings, 2)  # Compile.
+    for games in (settings.games, 10 * settings.games):
+        print(measure_tournament(settings, games), flush=True)
     if settings.units:
         print(time_units(settings))
 
