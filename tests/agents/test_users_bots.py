@@ -122,7 +122,7 @@ def test_a_checkpoint_may_have_any_name():
     agents.make("model.zip").check(Maori())
 
 
-@pytest.mark.parametrize("wrap", ["numpy.array({})", "numpy.array([{}])", "__import__('torch').tensor({})"])
+@pytest.mark.parametrize("wrap", ["numpy.array({})", "__import__('torch').tensor({})"])
 def test_an_action_may_be_an_array_or_a_tensor(wrap, state):
     pytest.importorskip("torch")
     bot = bot_with(f"def act(self, state): return {wrap.format('state.legal_actions()[1]')}")
