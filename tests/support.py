@@ -20,13 +20,23 @@ GAMES = [*BUILT_IN.values(), ConnectFour]
 ENV_IDS = {"maori": "maori_env:Maori-v0", "piecemaker": "piecemaker_env:PieceMaker-v0"}
 
 
+def values_to_try(game_class, name, kind):
+    """Every value of an option that lists them, and otherwise its default and a neighbour."""
+    default = getattr(game_class, name)
+    if name == "components" and game_class._component_format:
+        return None, DATA / f"{game_class.name}-small.toml"
+    if typing.get_origin(kind) is typing.Literal:
+        return typing.get_args(kind)
+    if name == "players":
+        return range(2, 7)
+    if kind is bool:
+        return False, True
+    return (default, default + 1) if kind is int else (default,)
+
+
 def every_variant(game_class):
     """The game under every combination of options that it accepts, with its standard and its small set."""
-    choices = {name: typing.get_args(kind) for name, kind in game_class._option_types().items()}
-    if "players" in choices:
-        choices["players"] = range(2, 7)
-    if "components" in choices:
-        choices["components"] = (None, DATA / f"{game_class.name}-small.toml")
+    choices = {name: values_to_try(game_class, name, kind) for name, kind in game_class._option_types().items()}
     for values in itertools.product(*choices.values()):
         options = dict(zip(choices, values, strict=True))
         try:

@@ -12,7 +12,8 @@ from maori_env import Maori
 from tilecore import Adapters
 
 MODULES = {
-    "tilecore": "CHANCE OVER Adapters Array Choice Game IllegalMove Record Setup State Struct kernel read_records",
+    "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Record Setup State Struct check_game kernel
+        read_records""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
     "agents": "Agent Rating make",

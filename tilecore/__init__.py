@@ -1,6 +1,7 @@
 """What all games share. Only the names in `__all__` are public."""
 
 from tilecore.choices import Choice
+from tilecore.contract import check_game
 from tilecore.envs.adapters import Adapters
 from tilecore.game import Game, Setup
 from tilecore.hooks import CHANCE, OVER
@@ -20,6 +21,7 @@ __all__ = [
     "Setup",
     "State",
     "Struct",
+    "check_game",
     "kernel",
     "read_records",
 ]

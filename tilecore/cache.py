@@ -1,6 +1,7 @@
 """A disk cache of compiled kernels, keyed on all that goes into them, so it cannot go stale."""
 
 import contextlib
+import dis
 import functools
 import hashlib
 import multiprocessing
@@ -18,6 +19,7 @@ import platformdirs
 from numba.core import config, serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.typing.templates import builtin_registry
 
 from tilecore.files import write_atomically
 
@@ -26,6 +28,7 @@ QUIET_VARIABLE = "TILELAB_QUIET"
 # Their versions stand for their sources.
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 _COMPILER = ("jit.py", "callees.py")
+_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 
 
 def _digest(*parts: object) -> str:
@@ -43,9 +46,32 @@ def _names(function: FunctionType) -> list[str]:
     return sorted({name for code in _nested(function.__code__) for name in code.co_names})
 
 
+def _global_names(code: CodeType) -> Iterator[str]:
+    """`co_names` holds attributes too, and `dis.get_instructions` would slow every start."""
+    extension = 0
+    for operation, argument in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        if operation == _LOAD_GLOBAL:
+            yield code.co_names[(extension | argument) >> 1]
+        extension = (extension | argument) << 8 if operation == dis.EXTENDED_ARG else 0
+
+
 def global_values(function: FunctionType) -> dict[str, Any]:
-    """The globals that a function may read."""
-    return {name: function.__globals__[name] for name in _names(function) if name in function.__globals__}
+    """The globals that a function reads."""
+    names = sorted({name for code in _nested(function.__code__) for name in _global_names(code)})
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
+
+
+def _is_library(module: object) -> bool:
+    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+def _overloads() -> list[tuple[Any, FunctionType]]:
+    """What users gave Numba's `overload` and its kin, each with the function or attribute that it stands for."""
+    return [
+        (getattr(template, "_attr", template.key), template._overload_func)
+        for template in (*builtin_registry.functions, *builtin_registry.attributes)
+        if hasattr(template, "_overload_func") and not _is_library(template._overload_func.__module__)
+    ]
 
 
 @functools.cache
@@ -63,23 +89,28 @@ class Fingerprints:
         self._identity = (identity, [_source_digest(str(Path(__file__).with_name(name))) for name in _COMPILER])
         self._resolve = resolve
         self._known: dict[FunctionType, str] = {}
+        self._overloads = _overloads()
 
     def of(self, value: Any, attributes: tuple[str, ...] = ()) -> str:
         """Hash a value. Of a module, only the named attributes count."""
         value = self._resolve(value)
-        value = getattr(value, "py_func", None) or getattr(value, "_defn", value)
+        while not isinstance(value, FunctionType | ModuleType | type) and (
+            inner := getattr(value, "py_func", None) or getattr(value, "__wrapped__", None)
+        ):
+            value = inner  # What a kernel, or any decorator of Numba's, was made from.
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-        if isinstance(home, str) and home.partition(".")[0] in _LIBRARIES and hasattr(value, "__name__"):
-            return f"{home}.{value.__name__}"
+        if _is_library(home) and hasattr(value, "__name__"):
+            overloads = [self.of(overload) for key, overload in self._overloads if key is value]
+            return f"{home}.{value.__name__}{overloads}"
         if isinstance(value, FunctionType):
             return self._of_function(value)
         if isinstance(value, ModuleType | type):
-            used = [name for name in attributes if hasattr(value, name)]
-            return _digest([self.of(getattr(value, name), tuple(set(attributes) - {name})) for name in sorted(used)])
-        if isinstance(value, np.ndarray):
+            used = sorted(name for name in {*attributes, "_fields"} if hasattr(value, name))
+            return _digest([self.of(getattr(value, name), tuple(set(attributes) - {name})) for name in used])
+        if isinstance(value, np.ndarray | np.generic):
             return _digest(value.dtype, value.shape, value.tobytes())
         if isinstance(value, tuple):
-            return _digest([self.of(item) for item in value])
+            return _digest(getattr(value, "_fields", ()), [self.of(item, attributes) for item in value])
         return repr(value)
 
     def _of_function(self, function: FunctionType) -> str:
@@ -88,6 +119,8 @@ class Fingerprints:
             attributes = tuple(_names(function))
             enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
             reached = [*global_values(function).values(), *enclosed, *(function.__defaults__ or ())]
+            reached += (function.__kwdefaults__ or {}).values()
+            reached += [overload for key, overload in self._overloads if key is function or key in attributes]
             self._known[function] = _digest(
                 self._identity,
                 function.__module__,  # Loading a kernel imports its module by this name.

@@ -6,16 +6,17 @@ import math
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 
-from tilecore import hooks
-from tilecore.checks import brief, check_choice, check_integer, is_integer, suggestion
+from tilecore.checks import brief, check_integer, suggestion
 from tilecore.choices import Choice
 from tilecore.components import ComponentFormat, Components
-from tilecore.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, MAX_PLAYERS
-from tilecore.jit import Array, Engine, Kernel
+from tilecore.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PLAYERS
+from tilecore.jit import Array, Engine
+from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEYWORDS, check_option
+from tilecore.requirements import check_kernels, check_setup
 from tilecore.state import IllegalMove, State, tidy
 
 
@@ -64,25 +65,32 @@ class Game:
             cls.name = f"{module}:{cls.__qualname__}"
         Game._defined[cls.name] = cls
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
+        self._check_declarations()
         self._check_option_names(options)
-        types = self._option_types()
-        source = options.pop("components", None)
-        self._component_set: Components | None = self._component_format.load(source) if self._component_format else None
-        self._component_data: dict[str, Any] = self._component_set.data if self._component_set else {}
+        self._component_set: Components | None = None
         self.options: dict[str, Any] = {"players": self.players}
-        for key in types:
-            if key != "components":
-                self.options[key] = _check_option(key, options.get(key, getattr(self, key)), types[key])
-        given = {**self.options, "components": source}
-        vars(self).update({key: given[key] for key in types})
-        check_integer("players", self.players, 2, MAX_PLAYERS)
-        self._spec = self.setup()
+        for key, kind in self._option_types().items():
+            value = options.get(key, default := getattr(self, key))
+            if key == "components" and self._component_format:
+                self._component_set = self._component_format.load(value)
+            else:
+                value = self.options[key] = None if value is default is None else check_option(key, value, kind)
+            vars(self)[key] = value
+        self._component_data: dict[str, Any] = self._component_set.data if self._component_set else {}
+        self.players = self.options["players"] = check_integer("players", self.players, 2, MAX_PLAYERS)
+        spec = self.setup()
+        try:
+            if not isinstance(spec, Setup):
+                raise ValueError(f"setup() must return a Setup, not {brief(spec)}")
+            self._spec = check_setup(spec, self.players, check_kernels(self.kernels))
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
         self._adopt(self._spec)
 
     def setup(self) -> Setup:
         """Build the tables, the first position and the notation from the options."""
-        raise NotImplementedError(f"{self.name} must define setup()")
+        raise ValueError(f"{self.name} must define setup()")
 
     def to_text(self, state: State) -> str:
         """What `str(state)` gives."""
@@ -111,6 +119,21 @@ class Game:
         hints = typing.get_type_hints(cls)
         own = [name for base in cls.__mro__[::-1] if base is not Game for name in inspect.get_annotations(base)]
         return {name: hints[name] for name in own if typing.get_origin(hints[name]) is not ClassVar}
+
+    @classmethod
+    def _check_declarations(cls) -> None:
+        if not isinstance(cls.name, str) or not cls.name.strip():
+            raise ValueError(f"the name of {cls.__name__} must be text, not {brief(cls.name)}")
+        check_integer(f"the observation_version of {cls.name}", cls.observation_version, 0, math.inf)
+        for name in cls._option_types():
+            if name in (*ENVIRONMENT_KEYWORDS, *BATCH_KEYWORDS, *GYMNASIUM_KEYWORDS):
+                raise ValueError(f"rename the option {name!r} of {cls.name}: environments have that keyword")
+            if name in ("options", "num_actions", "kernels") or callable(getattr(Game, name, None)):
+                raise ValueError(
+                    f"rename the option {name!r} of {cls.name}, or drop its annotation: Game has that name"
+                )
+            if not hasattr(cls, name):
+                raise ValueError(f"the option {name!r} of {cls.name} needs a default")
 
     @classmethod
     def _check_option_names(cls, names: Iterable[str], keywords: Sequence[str] = ()) -> None:
@@ -162,21 +185,17 @@ class Game:
             raise ValueError(f"greedy play needs a `worths` kernel, and {self.name} has none")
 
     def _adopt(self, spec: Setup) -> None:
-        self.num_actions = check_integer("the number of actions", len(spec.action_names), 1, MAX_ACTIONS)
+        assert spec.rules is not None
+        self.num_actions = len(spec.action_names)
         self._observation_size = sum(math.prod(shape) for shape in spec.observation.values())
         self._feature_count = spec.feature_count or self._observation_size
         self._input_count = spec.input_count or self._observation_size + 1
-        self._rulebook = np.array([(self.players,)], _PLAYERS_ONLY) if spec.rules is None else spec.rules
-        for what, record, field in (("start", spec.start, "player"), ("rules", self._rulebook, "players")):
-            if record.shape != (1,) or field not in (record.dtype.names or ()):
-                raise ValueError(f"{self.name}: {what} must be an array of one record with the field {field!r}")
+        self._rulebook = spec.rules
         self._engine = _make_engine(self.name, tuple(self.kernels), self._rulebook.dtype, spec.start.dtype)
         self._actions = {tidy(name): action for action, name in enumerate(spec.action_names)}
         self._move_names = dict(enumerate(spec.action_names))
-        check_integer("the number of piles", len(spec.outcome_names), 0, MAX_PILES)
         self._outcomes = [{tidy(name): outcome for outcome, name in enumerate(names)} for names in spec.outcome_names]
         for pile, names in enumerate(spec.outcome_names):
-            check_integer("the number of outcomes in a pile", len(names), 0, MAX_OUTCOMES)
             self._move_names.update(enumerate(names, MAX_ACTIONS + pile * MAX_OUTCOMES))
 
     def _arguments(self) -> dict[str, Any]:
@@ -193,7 +212,7 @@ class Game:
         return self is other or (isinstance(other, Game) and self._identity() == other._identity())
 
     def __hash__(self) -> int:
-        return hash(self._identity())
+        return hash(tuple(part for part in self._identity() if isinstance(part, str | int | float)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(type(self), **self._arguments()), ()
@@ -208,26 +227,6 @@ class Game:
         return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
 
 
-_PLAYERS_ONLY = np.dtype([("players", np.int64)], align=True)
-
-
-def _check_option(name: str, value: Any, kind: Any) -> Any:
-    if typing.get_origin(kind) is Literal and all(isinstance(choice, str) for choice in typing.get_args(kind)):
-        return check_choice(name, value, typing.get_args(kind))
-    if kind is int and not is_integer(value):
-        raise ValueError(f"{name} must be an integer, not {brief(value)}")
-    return int(value) if kind is int else value
-
-
 @functools.cache
 def _make_engine(name: str, kernels: tuple[Callable[..., Any], ...], *records: np.dtype[Any]) -> Engine:
-    known = [key for key, value in vars(hooks).items() if isinstance(value, Kernel) and value.is_hook]
-    for function in kernels:
-        if not isinstance(function, Kernel):
-            raise ValueError(f"{name}: {function.__name__} must be decorated with @kernel")
-        if function.__name__ not in known:
-            raise ValueError(f"{name}: no hook is called {function.__name__!r}; {suggestion(function.__name__, known)}")
-    engine = Engine(f"{name} {records}", kernels)
-    if missing := [hook for hook in hooks.REQUIRED if hook not in engine.supplied]:
-        raise ValueError(f"{name} lacks the kernels: {', '.join(missing)}")
-    return engine
+    return Engine(f"{name} {records}", kernels)

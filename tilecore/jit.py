@@ -52,8 +52,8 @@ def hook(function: Function) -> Function:
 class _Entry(CPUDispatcher):
     """A kernel that Python calls."""
 
-    def __init__(self, function: FunctionType) -> None:
-        super().__init__(function, {}, {"nopython": True, "nogil": True, **_OPTIONS})
+    def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
+        super().__init__(function, {}, {"nopython": True, "nogil": True, **options})
         self._cache = DiskCache(function.__qualname__)
 
     def compile(self, sig: Any) -> Any:
@@ -64,45 +64,56 @@ class _Entry(CPUDispatcher):
 class Engine(dict[Callable[..., Any], Callable[..., Any]]):
     """One game's compiled code: `engine[some_kernel]` can be called from Python."""
 
-    def __init__(self, identity: str, supplied: Iterable[Callable[..., Any]]) -> None:
+    def __init__(self, identity: str, supplied: Iterable[Callable[..., Any]], **options: Any) -> None:
         super().__init__()
         self.supplied: Mapping[str, Any] = {function.__name__: function for function in supplied}
-        self._fingerprints = Fingerprints(identity, self._resolve)
-        self._identity = identity
+        self._fingerprints = Fingerprints(f"{identity} {options}", self._resolve)
+        self._identity, self._options = identity, {**_OPTIONS, **options}
+        self._own_options = options
+        self._bounds_checked: Engine | None = None
         self._callees: dict[str, Callee] = {}
         self._extensions: dict[tuple[Callable[..., Any], ...], Engine] = {}
 
     def extended(self, *kernels: Callable[..., Any]) -> "Engine":
         """This game's engine with more hooks supplied. It shares the code that does not depend on them."""
         if kernels not in self._extensions:
-            self._extensions[kernels] = Engine(self._identity, [*self.supplied.values(), *kernels])
+            self._extensions[kernels] = Engine(self._identity, [*self.supplied.values(), *kernels], **self._own_options)
             self._extensions[kernels]._callees = self._callees
         return self._extensions[kernels]
 
+    def bounds_checked(self) -> "Engine":
+        """This game's engine, in which an index out of bounds raises `IndexError`."""
+        if self._bounds_checked is None:
+            self._bounds_checked = Engine(self._identity, self.supplied.values(), boundscheck=True)
+        return self._bounds_checked
+
     def __missing__(self, entry: Any) -> Callable[..., Any]:
-        return self.setdefault(entry, _Entry(self._bind(entry)))
+        return self.setdefault(entry, _Entry(self._bind(entry, ()), self._options))
 
     def _resolve(self, value: Any) -> Any:
         if isinstance(value, Kernel) and value.is_hook:
             return self.supplied.get(value.__name__, value)
         return value
 
-    def _callee(self, callee: Kernel) -> Any:
+    def _callee(self, callee: Kernel, callers: tuple[Kernel, ...]) -> Any:
+        if callee in callers:
+            circle = " calls ".join(each.__name__ for each in (*callers[callers.index(callee) :], callee))
+            raise ValueError(f"cannot compile the kernel {callee.__name__}: {circle}, and a kernel cannot recurse")
         name = self._name(callee)
         if name not in self._callees:
-            self._callees[name] = Callee(self._bind(callee), _OPTIONS)
+            self._callees[name] = Callee(self._bind(callee, callers), self._options)
         return self._callees[name]
 
     def _name(self, source: Kernel) -> str:
         # The linker merges symbols of one name, so each game's copy needs a name of its own.
         return f"{source.__name__}_{self._fingerprints.of(source)}"
 
-    def _bind(self, source: Kernel) -> FunctionType:
+    def _bind(self, source: Kernel, callers: tuple[Kernel, ...]) -> FunctionType:
         original = source.py_func
         names = dict(original.__globals__)
         for name, value in global_values(original).items():
             if isinstance(value, Kernel):
-                names[name] = self._callee(self._resolve(value))
+                names[name] = self._callee(self._resolve(value), (*callers, source))
         bound = FunctionType(original.__code__, names, None, original.__defaults__, original.__closure__)
         bound.__qualname__ = self._name(source)
         return bound

@@ -26,7 +26,9 @@ from tilecore.rng import RNG, below, seed_stream
 RANDOM, GREEDY = range(2)
 POLICIES = {"random": RANDOM, "greedy": GREEDY}
 NOBODY = -1
-_TIEBREAK_SPAN = 1 << 24
+TIEBREAK_SPAN = 1 << 24
+MAX_POINTS = (1 << 38) - 1  # A score and its tiebreak share one integer.
+_ENDLESS = 100_000_000
 _LOWEST = -(1 << 62)
 
 
@@ -44,6 +46,8 @@ def sample_outcome(rules: Struct, state: Struct, rng: Struct) -> int:
     total = 0
     for outcome in range(count):
         total += weights[outcome]
+    if total <= 0:
+        raise ValueError("chance is to move, and `odds` gives no outcome a weight: run tilecore.check_game")
     ticket = below(rng, total)
     outcome = 0
     while ticket >= weights[outcome]:
@@ -134,12 +138,20 @@ def policy_action(rules: Struct, state: Struct, policy: int, rng: Struct) -> int
 
 
 @kernel
+def one_more(moves: int) -> int:
+    """Count a move of a loop that Ctrl-C cannot stop."""
+    if moves == _ENDLESS:
+        raise ValueError("a game does not end: run tilecore.check_game")
+    return moves + 1
+
+
+@kernel
 def play_randomly(rules: Struct, state: Struct, rng: Struct, streams: Array) -> int:
     """Play to the end, and return the number of moves."""
     moves = 0
     while state.player != OVER:
         play(rules, state, deal(rules, state, streams) if state.player == CHANCE else random_action(rules, state, rng))
-        moves += 1
+        moves = one_more(moves)
     return moves
 
 
@@ -149,7 +161,7 @@ def play_greedily(rules: Struct, state: Struct, rng: Struct, streams: Array) -> 
     moves = 0
     while state.player != OVER:
         play(rules, state, deal(rules, state, streams) if state.player == CHANCE else greedy_action(rules, state, rng))
-        moves += 1
+        moves = one_more(moves)
     return moves
 
 
@@ -164,7 +176,7 @@ def winning_seats(rules: Struct, state: Struct, scores: Array, forfeiter: int) -
     """A bit for each seat that is ahead, leaving out the forfeiter unless that is `NOBODY`."""
     best, winners = _LOWEST, 0
     for seat in range(rules.players):
-        standing = scores[seat] * _TIEBREAK_SPAN + tiebreak(rules, state, seat)
+        standing = scores[seat] * TIEBREAK_SPAN + tiebreak(rules, state, seat)
         if seat == forfeiter or standing < best:
             continue
         winners = (winners if standing == best else 0) | 1 << seat

@@ -7,7 +7,7 @@ import numpy as np
 
 from tilecore import queries
 from tilecore.bits import bits_of
-from tilecore.checks import brief, check_choice, check_integer, is_integer
+from tilecore.checks import as_integer, brief, check_choice, check_integer
 from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
 from tilecore.jit import Array
 from tilecore.observations import Observation, Observer
@@ -177,9 +177,10 @@ class State:
                 return self.game.parse_action(move)
             except IllegalMove:
                 raise self._refusal(move, "the players have no move of that name") from None
-        if not is_integer(move) or not 0 <= move < self.game.num_actions:
+        action = as_integer(move)
+        if action is None or not 0 <= action < self.game.num_actions:
             raise self._refusal(move, f"a move is text, or a number from 0 to {self.game.num_actions - 1}")
-        return int(move)
+        return action
 
     def _refusal(self, move: object, reason: str) -> IllegalMove:
         moves = self.legal_moves()
@@ -197,4 +198,6 @@ class Dealer:
     def deal(self, state: State) -> None:
         """Play on until a player is to move or the game is over."""
         while state.player == CHANCE:
+            if len(state._history) >= state.game._spec.max_moves:
+                raise ValueError("a game is longer than the max_moves that its Setup gives")
             state._history.append(state._run(queries.try_move, state._run(queries.next_outcome, self._streams)))

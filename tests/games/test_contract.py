@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from support import GAMES, decisions, every_variant, random_states
 
-from tilecore import CHANCE, IllegalMove
+from tilecore import CHANCE, IllegalMove, check_game
 from tilecore.observations import KINDS, Observer
 
 
 @pytest.fixture(scope="module", params=GAMES, ids=lambda game: game.__name__)
 def variants(request):
-    return list(every_variant(request.param))
+    games = list(every_variant(request.param))
+    assert request.param() in games
+    return games
 
 
 def snapshot(state):
@@ -26,6 +28,11 @@ def sampled_states(variants, every):
         for number, state in enumerate(random_states(game, seed), seed):
             if number % every == 0 or state.is_over or len(variants) == 1:
                 yield state
+
+
+def test_check_game_passes(variants):
+    for seed, game in enumerate(variants):
+        check_game(game, games=2 if seed % 16 == 0 else 1, seed=seed)  # The second game is greedy's.
 
 
 def test_the_mask_equals_the_legal_moves(variants):

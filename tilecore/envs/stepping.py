@@ -25,6 +25,7 @@ from tilecore.playing import (
     deal,
     margin,
     move_code,
+    one_more,
     policy_action,
     shuffle,
     win_reward,
@@ -35,6 +36,8 @@ from tilecore.rng import RNG, below, random_seed, seed_stream
 
 PYTHON = -1  # Beside the compiled policies.
 ANY_SEAT = -1
+MAX_DEALS = 1000  # In a row, of games that end before the learner has a move.
+NO_FIRST_MOVE = "the game ended before the learner's first move: start from another state or seat"
 WIN, MARGIN, SHAPED = range(3)
 NEVER, NEXT_STEP, SAME_STEP = range(3)  # When a finished game is replaced.
 
@@ -100,7 +103,9 @@ def _move(rules: Struct, state: Struct, table: Struct, log: Array, move: int) ->
 @kernel
 def _play_others(rules: Struct, settings: Struct, state: Struct, table: Struct, log: Array) -> bool:
     """Play up to the learner's turn or the end. Return False on meeting an opponent written in Python."""
+    moves = 0
     while state.player != OVER:
+        moves = one_more(moves)
         if state.player == CHANCE:
             move = deal(rules, state, table.streams)
         elif settings.self_play or state.player == table.seat:
@@ -173,8 +178,12 @@ def _settle(
     rules: Struct, settings: Struct, start: Struct, state: Struct, table: Struct, final: Struct, log: Array
 ) -> bool:
     """Go on to the learner's next decision or to a finished game. Return False if the table must wait."""
+    deals = 0
     while table.stage != AWAITING and table.stage != FINISHED:
         if table.stage == DEALING or table.stage == ADOPTING:
+            deals += 1
+            if deals > MAX_DEALS:
+                raise ValueError(NO_FIRST_MOVE)
             _begin_game(rules, settings, start, state, table)
             table.stage = OPENING
         forfeited = table.stage == REPLYING and table.illegal
