@@ -82,6 +82,9 @@ class _Model:
 
 def elo_ratings(deals: Mapping[Deal, int], bots: int, anchor: int | None = None) -> list[Estimate]:
     """Each bot's rating less the anchor's, or less the average if there is none. Every bot must have played."""
+    if bots == 2 and anchor is None:  # Halved last, so that an interval holds 0 just when that of the lead does.
+        lead = elo_ratings(deals, bots, anchor=1)[0]
+        return [Estimate(*(bound / 2 for bound in side)) for side in (lead, _negated(lead))]
     model = _Model(deals, bots)
     strengths = model.fit()
     contrast = np.eye(bots) - (1 / bots if anchor is None else np.eye(bots)[anchor])
@@ -89,6 +92,25 @@ def elo_ratings(deals: Mapping[Deal, int], bots: int, anchor: int | None = None)
     spare = max(samples - (bots - 1), 1)
     variances = np.diag(contrast @ model.covariance(strengths) @ contrast.T) * samples / spare
     return list(map(_estimate, contrast @ strengths, critical_value(spare) * np.sqrt(variances)))
+
+
+def match_shares(deals: Mapping[Deal, int]) -> list[Estimate]:
+    """The win shares of two bots. They measure what the lead does, so their intervals are the lead's, converted."""
+    company, wins = (np.array(column) for column in zip(*deals, strict=True))
+    counts, lead = np.array(list(deals.values())), elo_ratings(deals, 2, anchor=1)[0]
+    shares = []
+    for bot, (_, *bounds) in enumerate((lead, _negated(lead))):
+        own = company == bot
+        seats = counts @ own.sum(axis=1)
+        chances = (special.softmax(own * bound / ELO_A_NAT, axis=1) for bound in bounds)
+        low, high = (float(counts @ (own * chance).sum(axis=1) / seats) for chance in chances)
+        share = float(counts @ (own * wins).sum(axis=1) / (seats * company.shape[1]))
+        shares.append(Estimate(share, min(low, share), max(high, share)))
+    return shares
+
+
+def _negated(lead: Estimate) -> Estimate:
+    return Estimate(-lead.value, -lead.high, -lead.low)
 
 
 def _estimate(lead: float, reach: float) -> Estimate:

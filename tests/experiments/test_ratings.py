@@ -1,5 +1,6 @@
 """Ratings, intervals and the SPRT, on results whose truth is known."""
 
+import itertools
 import math
 from collections import Counter
 
@@ -8,7 +9,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.intervals import Field, elo_coverage, share_coverage, sprt_errors
-from experiments.arena.ratings import Deal, elo_ratings
+from experiments.arena.ratings import Deal, elo_ratings, match_shares
 from experiments.arena.shares import Share
 from experiments.arena.sprt import Sprt
 
@@ -51,6 +52,29 @@ def test_a_clean_sweep_has_a_finite_rating_and_an_honest_interval(deals):
     assert width(rating) > 400
     # It claims no more than the exact binomial bound, with each deal as one trial.
     assert 1 / (1 + 10 ** (-rating.low / 400)) <= 0.025 ** (1 / deals)
+
+
+def sides(estimate, tie):
+    return estimate.low > tie, estimate.high < tie
+
+
+@pytest.mark.parametrize("anchor", [None, 0, 1])
+def test_twenty_wins_to_none_exclude_a_tie_whichever_bot_is_the_anchor(anchor):
+    first, second = elo_ratings({WIN: 10}, 2, anchor)
+    assert (first.low > 0 or anchor == 0) and (second.high < 0 or anchor == 1)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4, 5])
+def test_two_bots_shares_and_ratings_agree_on_a_tie(players):
+    rng, verdicts = np.random.default_rng(players), set()
+    for lead, count in itertools.product((-900, -200, 0, 100, 200, 400, 900), (1, 2, 3, 5, 8, 10, 13, 21, 40)):
+        deals = Counter(itertools.islice(Field((lead, 0), players).deals(rng), count))
+        shares = match_shares(deals)
+        verdicts.add(verdict := sides(shares[0], 1 / players))
+        assert sides(shares[1], 1 / players) == verdict[::-1]
+        assert sides(elo_ratings(deals, 2)[0], 0) == sides(elo_ratings(deals, 2, anchor=1)[0], 0) == verdict
+        assert all(0 <= share.low <= share.value <= share.high <= 1 for share in shares)
+    assert len(verdicts) == 3
 
 
 def test_deals_that_all_split_leave_some_doubt():
