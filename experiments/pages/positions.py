@@ -1,5 +1,7 @@
 """Positions and whole games as data for a page's script."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -44,22 +46,36 @@ def first_decision(states: Sequence[State]) -> int:
     return next((count for count, state in enumerate(states) if state.player >= 0), len(states) - 1)
 
 
-def replay_data(record: Record, *, opens_at_end: bool = False) -> dict[str, Any]:
-    """Every position of a game. Pictures repeat most of their lines, so a frame lists its lines by number."""
+def _highlights(states: Sequence[State], most: int) -> list[int]:
+    """Evenly spaced starts of turns, and the two ends of the game. Each is given by the moves that lead to it."""
+    if len(states) <= most:
+        return list(range(len(states)))
+    decisions = (count for count, state in enumerate(states) if state.player >= 0)
+    turns = [next(counts) for _, counts in itertools.groupby(decisions, lambda count: states[count].player)]
+    return sorted({0, *turns[:: math.ceil(len(turns) / (most - 2)) or 1], len(states) - 1})
+
+
+def replay_data(record: Record, *, opens_at_end: bool = False, most_frames: int | None = None) -> dict[str, Any]:
+    """A game's positions: all, or a few, since drawing one takes longer than playing a whole game.
+
+    Pictures repeat most of their lines, so a frame lists its lines by number.
+    """
     states = list(record.states())
+    counts = _highlights(states, most_frames or len(states))
     numbers: dict[str, int] = {}
     frames = [
         {
-            "lines": [numbers.setdefault(line, len(numbers)) for line in picture(state).split("\n")],
-            "scores": score_sheet(state),
+            "count": count,
+            "lines": [numbers.setdefault(line, len(numbers)) for line in picture(states[count]).split("\n")],
+            "scores": score_sheet(states[count]),
         }
-        for state in states
+        for count in counts
     ]
     return {
         "names": record.bots,
         "moves": [(state.player, move) for state, move in zip(states, states[-1].moves, strict=False)],
         "outcome": outcome(record, states[-1]),
-        "opening": len(states) - 1 if opens_at_end else first_decision(states),
+        "opening": len(counts) - 1 if opens_at_end else counts.index(first_decision(states)),
         "lines": list(numbers),
         "frames": frames,
     }

@@ -1,10 +1,12 @@
 """Filling in the templates. Every value is escaped, and every page holds its own style and scripts."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from tilecore.files import write_atomically
 
@@ -17,6 +19,14 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+
+
+def _breakable(name: str) -> Markup:
+    """A bot's spec or a path has no spaces, so let a line end after its punctuation."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/\\:,=_])(?=[^\W\d])", name))
+
+
+_TEMPLATES.filters["breakable"] = _breakable
 
 
 def render(template: str, **values: Any) -> bytes:

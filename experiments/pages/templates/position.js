@@ -6,6 +6,11 @@ function make(tag, properties, ...children) {
   return node;
 }
 
+// A bot's spec has no spaces, so let a line end after its punctuation.
+function breakable(words) {
+  return words.split(/(?<=[/\\:,=_])(?=\p{L})/u).flatMap((part) => [part, make("wbr", {})]);
+}
+
 // The markup is the game's own drawing, or its escaped text.
 function showPicture(root, markup) {
   const picture = root.querySelector(".picture");
@@ -25,7 +30,7 @@ function showScores(root, names, scores) {
     make(
       "div",
       { className: "seat" },
-      make("p", {}, make("span", {}, `Seat ${seat}: ${names[seat]}`), make("span", { className: "total" }, total)),
+      make("p", {}, make("span", {}, ...breakable(`Seat ${seat}: ${names[seat]}`)), make("span", { className: "total" }, total)),
       make("ul", { className: "parts" }, ...parts.map(([name, points]) => make("li", {}, `${name}: `, make("b", {}, points)))),
     ),
   );

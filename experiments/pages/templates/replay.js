@@ -1,13 +1,13 @@
-// Each .replay on the page steps through its own game. The keys go to the one used last.
+// Each .replay on the page steps through its own game. `shown` counts frames, and a game may have fewer than moves.
 
 const FRAME_MS = 450;
-let followKey = null;
 
 function startReplay(root) {
   const game = JSON.parse(root.querySelector("script").textContent);
   const slider = root.querySelector("input");
   const playButton = root.querySelector(".play");
-  const last = game.moves.length;
+  const section = root.closest("details") ?? document.body;
+  const last = game.frames.length - 1;
   let shown = 0;
   let timer = null;
 
@@ -17,9 +17,9 @@ function startReplay(root) {
     slider.value = shown;
     showPicture(root, frame.lines.map((number) => game.lines[number]).join("\n"));
     showScores(root, game.names, frame.scores);
-    root.querySelector(".count").textContent = `${shown} / ${last}`;
-    root.querySelector(".outcome").textContent = shown === last ? game.outcome : "";
-    pointAtMove(root, shown - 1);
+    root.querySelector(".count").textContent = `${frame.count} / ${game.moves.length}`;
+    root.querySelector(".outcome").replaceChildren(...(shown === last ? breakable(game.outcome) : []));
+    pointAtMove(root, frame.count - 1);
   }
 
   function pause() {
@@ -39,9 +39,14 @@ function startReplay(root) {
     playButton.textContent = "Pause";
   }
 
+  function isInSight() {
+    const { top, bottom } = section.getBoundingClientRect();
+    return root.checkVisibility() && bottom > 0 && top < innerHeight;
+  }
+
   function follow(event) {
     const count = { ArrowLeft: shown - 1, ArrowRight: shown + 1, Home: 0, End: last }[event.key];
-    if (count === undefined || event.altKey || event.ctrlKey || event.metaKey || !root.checkVisibility()) return;
+    if (count === undefined || event.altKey || event.ctrlKey || event.metaKey || !isInSight()) return;
     event.preventDefault();
     jump(count);
   }
@@ -51,14 +56,13 @@ function startReplay(root) {
   playButton.onclick = () => (timer ? pause() : play());
   root.querySelector(".back").onclick = () => jump(shown - 1);
   root.querySelector(".next").onclick = () => jump(shown + 1);
-  showMoves(root, game.moves).forEach((item, index) => (item.onclick = () => jump(index + 1)));
-  for (const type of ["pointerdown", "focusin"]) {
-    (root.closest("details") ?? root).addEventListener(type, () => (followKey = follow));
-  }
-  root.closest("details")?.addEventListener("toggle", () => jump(shown));
-  followKey ??= follow;
+  showMoves(root, game.moves).forEach((item, index) => {
+    item.onclick = () => jump(game.frames.findIndex((frame) => frame.count > index));
+  });
+  // Keys reach a section only while the focus is in it, so elsewhere they scroll the page as usual.
+  section.addEventListener("keydown", follow);
+  section.addEventListener("toggle", () => jump(shown));
   show(game.opening);
 }
 
 document.querySelectorAll(".replay").forEach(startReplay);
-document.addEventListener("keydown", (event) => followKey?.(event));
