@@ -9,9 +9,10 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from experiments.arena import notes
 from experiments.arena.results import Results
 from experiments.arena.shares import Estimate
-from experiments.arena.sprt import BOUND, Sprt
+from experiments.arena.sprt import BOUND
 from experiments.arena.tally import Tally
 from experiments.terminal import printable
 
@@ -41,7 +42,7 @@ def progress(tally: Tally, total: int, *, quiet: bool) -> Iterator[Callable[[], 
 
 
 def _percent(share: Estimate) -> str:
-    return f"{share.value:.1%} ({100 * share.low:.1f}–{100 * share.high:.1f})"
+    return f"{share.value:.1%} ({100 * share.low:.1f}-{100 * share.high:.1f})"
 
 
 def _table(title: str, first: str, *others: str) -> Table:
@@ -50,16 +51,16 @@ def _table(title: str, first: str, *others: str) -> Table:
     return Table(first_column, *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, collapse_padding=True)
 
 
-def _standings(results: Results) -> Table:
-    title = f"Standings after {results.games:,} games in {results.deals:,} deals, with 95% intervals"
-    table = _table(title, "bot", "games", "win share", "score", "Elo", "forfeits", "ms/move")
+def _standings(results: Results, labels: dict[str, str]) -> Table:
+    played = "seats" if notes.shares_seats(results) else "games"
+    table = _table("Standings", "bot", played, "win share", "score", "Elo", "forfeits", "ms/move")
     for row in results.standings:
         interval = "anchor" if row.bot == results.anchor else f"{row.elo.low:+z.0f}, {row.elo.high:+z.0f}"
         table.add_row(
-            _text(row.bot),
+            _text(labels[row.bot]),
             f"{row.games:,}",
             _percent(row.win_share),
-            f"{row.mean_score:z.1f}",
+            notes.mean_score(row.mean_score),
             f"{row.elo.value:+z.0f} ({interval})",
             f"{row.forfeits:,}",
             "" if row.move_seconds is None else f"{1000 * row.move_seconds:,.2f}",
@@ -67,39 +68,40 @@ def _standings(results: Results) -> Table:
     return table
 
 
-def _head_to_head(results: Results) -> Table:
-    names = [row.bot for row in results.standings]
-    table = _table("Head to head: row above column", "bot", *(f"vs {place + 1}" for place in range(len(names))))
-    for place, name in enumerate(names, 1):
-        shares = (results.head_to_head.get((name, rival)) for rival in names)
-        table.add_row(_text(f"{place} {name}"), *(_percent(share) if share else "" for share in shares))
+def _head_to_head(results: Results, labels: dict[str, str]) -> Table:
+    table = _table("Head to head: row above column", "bot", *(f"vs {place + 1}" for place in range(len(labels))))
+    for name, label in labels.items():
+        shares = (results.head_to_head.get((name, rival)) for rival in labels)
+        table.add_row(_text(label), *(_percent(share) if share else "" for share in shares))
     return table
 
 
 def _seats(results: Results) -> Table:
     table = _table("Seat advantage", "seat", "win share", "advantage", "score")
     for number, seat in enumerate(results.seats):
-        table.add_row(str(number), _percent(seat.win_share), f"{seat.advantage.value:+z.1%}", f"{seat.mean_score:z.1f}")
+        advantage = f"{seat.advantage.value:+z.1%}"
+        table.add_row(str(number), _percent(seat.win_share), advantage, notes.mean_score(seat.mean_score))
     return table
 
 
-def _verdict(sprt: Sprt, first: str, second: str) -> str:
-    lead = f"the lead of {first} over {second} is"
-    finding = {
-        "H1": f"H1 accepted: {lead} {sprt.elo1:g} Elo or more, rather than {sprt.elo0:g}",
-        "H0": f"H0 accepted: {lead} {sprt.elo0:g} Elo or less, rather than {sprt.elo1:g}",
-        None: "undecided: --resume with more --games goes on",
-    }[sprt.accepted]
-    return f"SPRT {finding} (LLR {sprt.llr:+.2f}, bounds ±{BOUND:.2f})."
+def _say(console: Console, *lines: str) -> None:
+    for line in lines:
+        console.print(_text(line), soft_wrap=True)
 
 
 def show(results: Results) -> None:
     console = Console()
     if not (console.is_terminal or console.is_jupyter):
         console.width = _WIDTH_OF_A_LOG
-    console.print(_standings(results), _head_to_head(results), _seats(results))
-    notes = [f"The first forfeit of {row.bot}: {row.first_fault}" for row in results.standings if row.first_fault]
-    if results.sprt:
-        notes.append(_verdict(results.sprt, *results.config["bots"]))
-    for note in (*notes, f"Results are in {results.folder}"):
-        console.print(_text(note), soft_wrap=True)
+    _say(console, f"{notes.extent(results)}, with 95% intervals.", "")
+    labels = {row.bot: f"{place} {row.bot}" for place, row in enumerate(results.standings, 1)}
+    unbounded = console.options.update_width(_WIDTH_OF_A_LOG)
+    tables = _head_to_head(results, labels), _standings(results, labels)
+    if any(console.measure(table, options=unbounded).maximum > console.width for table in tables):
+        # The names would be broken across lines, so they are listed once and the tables give their numbers.
+        _say(console, *labels.values(), "")
+        labels = {name: str(place) for place, name in enumerate(labels, 1)}
+    console.print(_head_to_head(results, labels), _standings(results, labels))
+    _say(console, *notes.on_ratings(results), "")
+    console.print(_seats(results))
+    _say(console, *notes.warnings(results), f"Results are in {results.folder}")

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import math
 import os
 from collections import Counter
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from typing import Any
 
 from experiments import folders
 from experiments.arena.ledger import saved_games
-from experiments.arena.ratings import elo_ratings
+from experiments.arena.ratings import elo_ratings, match_shares
 from experiments.arena.referee import Clock
-from experiments.arena.schedule import Schedule
+from experiments.arena.schedule import MAX_GAMES, Schedule
 from experiments.arena.shares import Estimate
 from experiments.arena.sprt import Sprt
 from experiments.arena.tally import Tally
@@ -39,12 +40,15 @@ class Standing:
     """Seats played."""
     win_share: Estimate
     mean_score: float
+    """In games that were played to the end, or NaN if none was."""
     elo: Estimate
     forfeits: int
     first_fault: str | None
     """The reason for its first forfeit."""
+    faults: dict[str, int]
+    """How often it forfeited for each of its first few reasons."""
     scores: dict[int, int]
-    """How often it made each score, from the lowest."""
+    """How often it made each score, from the lowest, in games that were played to the end."""
     move_seconds: float | None
     """Its mean time a move in the games just played. Files do not hold it."""
 
@@ -67,6 +71,8 @@ class Results:
     games: int
     """Those of whole deals, which alone are counted."""
     deals: int
+    stopped_at: tuple[int, int] | None
+    """The games that are saved and those that were asked for, unless the tournament has ended."""
     standings: list[Standing]
     """From the highest rating down."""
     anchor: str | None
@@ -76,6 +82,8 @@ class Results:
     seats: list[Seat]
     samples: dict[str, Record]
     """A few games, by what makes each worth a look."""
+    sample_numbers: dict[str, int]
+    """Each sample's place in `games.jsonl`, counting from 1."""
     sprt: Sprt | None
 
     def standing(self, bot: str) -> Standing:
@@ -83,28 +91,40 @@ class Results:
 
 
 def _mean(scores: Counter[int]) -> float:
-    return sum(score * count for score, count in scores.items()) / scores.total()
+    return sum(score * count for score, count in scores.items()) / scores.total() if scores else math.nan
+
+
+def stopped_at(folder: Path, config: dict[str, Any], tally: Tally) -> tuple[int, int] | None:
+    planned = tally.schedule.length(
+        check_integer(f"{folder / folders.CONFIG}: games", config.get("games"), 1, MAX_GAMES)
+    )
+    return None if tally.is_decided or tally.games >= planned else (tally.games, planned)
 
 
 def summarise(folder: Path, config: dict[str, Any], tally: Tally, clock: Clock) -> Results:
     names, players = tally.schedule.names, tally.schedule.players
-    if idle := [name for name in names if name not in tally.bot_scores]:
+    if idle := tally.idle_bots:
         raise ValueError(f"{folder} has no results yet: {idle[0]} has not finished a deal")
     anchor = ANCHOR if ANCHOR in names else None
     ratings = elo_ratings(tally.deals, len(names), names.index(anchor) if anchor else None)
+    shares = match_shares(tally.deals) if len(names) == 2 else [tally.bot_shares[name].estimate() for name in names]
+    head_to_head = {pair: share.estimate() for pair, share in tally.duel_shares.items()}
+    if len(names) == players == 2:  # To finish above the other is then to win.
+        head_to_head = {(names[0], names[1]): shares[0], (names[1], names[0]): shares[1]}
     standings = [
         Standing(
             bot=name,
-            games=tally.bot_scores[name].total(),
-            win_share=tally.bot_shares[name].estimate(),
+            games=tally.seats_played[name],
+            win_share=share,
             mean_score=_mean(tally.bot_scores[name]),
             elo=elo,
             forfeits=tally.forfeits[name],
-            first_fault=tally.first_faults.get(name),
+            first_fault=next(iter(tally.faults[name]), None),
+            faults=dict(tally.faults[name]),
             scores=dict(sorted(tally.bot_scores[name].items())),
             move_seconds=clock.mean(name),
         )
-        for name, elo in zip(names, ratings, strict=True)
+        for name, share, elo in zip(names, shares, ratings, strict=True)
     ]
     seats = []
     for seat in range(players):
@@ -116,11 +136,13 @@ def summarise(folder: Path, config: dict[str, Any], tally: Tally, clock: Clock) 
         config=config,
         games=tally.deals.total() * players,
         deals=tally.deals.total(),
+        stopped_at=stopped_at(folder, config, tally),
         standings=sorted(standings, key=lambda standing: -round(standing.elo.value, 3)),
         anchor=anchor,
-        head_to_head={pair: share.estimate() for pair, share in tally.duel_shares.items()},
+        head_to_head=head_to_head,
         seats=seats,
-        samples=tally.samples,
+        samples=dict(tally.samples),
+        sample_numbers=dict(tally.sample_numbers),
         sprt=tally.sprt,
     )
 
@@ -136,9 +158,8 @@ def new_tally(folder: Path, config: dict[str, Any]) -> Tally:
         raise ValueError(f"{folder / folders.CONFIG} is damaged: {type(error).__name__}: {error}") from None
 
 
-def read_results(folder: str | os.PathLike[str], game: type[Game] | None = None) -> Results:
-    """The results in a tournament's folder, even one still running. `game` lets a user's game's samples replay."""
-    folder = Path(folder)
+def read_tally(folder: Path, game: type[Game] | None = None) -> tuple[dict[str, Any], Tally]:
+    """A folder's configuration, and the tally of its games."""
     if not (folder / folders.CONFIG).is_file():
         raise ValueError(f"{folder} is not a tournament's folder: it has no {folders.CONFIG}")
     config = folders.read_config(folder, COMMAND)
@@ -146,7 +167,12 @@ def read_results(folder: str | os.PathLike[str], game: type[Game] | None = None)
     with contextlib.suppress(TornLine):
         for record in saved_games(folder, tally.schedule, game):
             tally.add(record)
-    return summarise(folder, config, tally, Clock())
+    return config, tally
+
+
+def read_results(folder: str | os.PathLike[str], game: type[Game] | None = None) -> Results:
+    """The results in a tournament's folder, even one still running. `game` lets a user's game's samples replay."""
+    return summarise(Path(folder), *read_tally(Path(folder), game), Clock())
 
 
 def write_standings(results: Results) -> None:
@@ -156,5 +182,6 @@ def write_standings(results: Results) -> None:
     for row in results.standings:
         name = f"'{row.bot}" if row.bot.lstrip(" ").startswith(_FORMULA_STARTS) else row.bot
         elo = [f"{bound:z.1f}" for bound in row.elo]
-        table.writerow([name, row.games, f"{row.win_share.value:.6f}", f"{row.mean_score:z.4f}", *elo, row.forfeits])
+        score = f"{row.mean_score:z.4f}" if row.scores else ""
+        table.writerow([name, row.games, f"{row.win_share.value:.6f}", score, *elo, row.forfeits])
     write_atomically(results.folder / STANDINGS, text.getvalue().encode(errors="backslashreplace"))

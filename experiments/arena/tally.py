@@ -12,6 +12,7 @@ from experiments.arena.sprt import Sprt
 from tilecore import Record
 
 Key = TypeVar("Key")
+_MOST_REASONS = 5
 
 
 def _lead(record: Record) -> int:
@@ -39,8 +40,10 @@ class Tally:
         self.bot_scores: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self.seat_scores: defaultdict[int, Counter[int]] = defaultdict(Counter)
         self.forfeits: Counter[str] = Counter()
-        self.first_faults: dict[str, str] = {}
-        self._samples: dict[str, tuple[int, Record]] = {}
+        self.faults: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.seats_played: Counter[str] = Counter()
+        self.samples: dict[str, Record] = {}
+        self.sample_numbers: dict[str, int] = {}
         self._numbers = {name: number for number, name in enumerate(schedule.names)}
         self._open_deal: list[Record] = []
 
@@ -49,8 +52,9 @@ class Tally:
         return self.sprt is not None and self.sprt.accepted is not None
 
     @property
-    def samples(self) -> dict[str, Record]:
-        return {label: record for label, (_, record) in self._samples.items()}
+    def idle_bots(self) -> list[str]:
+        """Those that have not finished a deal. While there is one, there are no ratings."""
+        return [name for name in self.schedule.names if not self.seats_played[name]]
 
     def add(self, record: Record) -> None:
         self.games += 1
@@ -63,8 +67,8 @@ class Tally:
         by_bot: defaultdict[str, list[float]] = defaultdict(list)
         by_seat: defaultdict[int, list[float]] = defaultdict(list)
         by_duel: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-        for record in records:
-            self._note(record)
+        for number, record in enumerate(records, self.games - len(records) + 1):
+            self._note(record, number)
             for seat, name in enumerate(record.bots):
                 share = 1 / len(record.winners) if seat in record.winners else 0.0
                 by_bot[name].append(share)
@@ -82,20 +86,24 @@ class Tally:
         if self.sprt:
             self.sprt.add(deal)
 
-    def _note(self, record: Record) -> None:
+    def _note(self, record: Record, number: int) -> None:
+        self.seats_played.update(record.bots)
+        if record.forfeit:
+            name, reason = record.bots[record.forfeit.seat], record.forfeit.reason
+            self.forfeits[name] += 1
+            if reason in self.faults[name] or len(self.faults[name]) < _MOST_REASONS:
+                self.faults[name][reason] += 1
+            self._offer_sample("first forfeit", lambda record: 0, record, number)
+            return
         for seat, (name, score) in enumerate(zip(record.bots, record.scores, strict=True)):
             self.bot_scores[name][score] += 1
             self.seat_scores[seat][score] += 1
-        if record.forfeit:
-            name = record.bots[record.forfeit.seat]
-            self.forfeits[name] += 1
-            self.first_faults.setdefault(name, record.forfeit.reason)
-            self._samples.setdefault("first forfeit", (0, record))
-            return
-        for label, measure in _SAMPLES.items():
-            merit = measure(record)
-            if label not in self._samples or merit > self._samples[label][0]:
-                self._samples[label] = merit, record
+        for label, merit in _SAMPLES.items():
+            self._offer_sample(label, merit, record, number)
+
+    def _offer_sample(self, label: str, merit: Callable[[Record], int], record: Record, number: int) -> None:
+        if label not in self.samples or merit(record) > merit(self.samples[label]):
+            self.samples[label], self.sample_numbers[label] = record, number
 
 
 def _ranks(record: Record) -> list[tuple[str, tuple[bool, bool, int]]]:

@@ -14,10 +14,10 @@ from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
 from experiments.training.evaluation import EVALUATION_FILE
-from tilecore.files import encoding_of
 
 Row = dict[str, float]
 _MOST_POINTS = 1000
+_ROUNDING = 1e-5  # The log keeps six figures.
 _FINAL = {"steps", "games", "win_rate", "win_rate_low", "win_rate_high"}
 
 
@@ -35,7 +35,7 @@ def _numbers(cells: dict[str, str]) -> Row:
 
 def _read_table(path: Path) -> list[dict[str, str]]:
     content = path.read_bytes() if path.exists() else b""
-    lines = io.StringIO(content.decode(encoding_of(content[:4]), "replace"), newline="")
+    lines = io.StringIO(content.decode("utf-8-sig", "replace"), newline="")
     try:
         return list(csv.DictReader(lines))
     except csv.Error as error:
@@ -48,22 +48,36 @@ def _final(folder: Path, steps: float | None) -> dict[str, Row]:
     return {opponent: row for opponent, row in rows.items() if row.keys() >= _FINAL and row["steps"] == steps}
 
 
+def _shortfall(config: dict[str, Any], latest: Row) -> str | None:
+    """How far the run got, if it did not use up its budget."""
+    steps, minutes = latest.get("steps", 0), latest.get("seconds", 0) / 60
+    if config.get("minutes"):
+        is_short = minutes < config["minutes"] * (1 - _ROUNDING)
+        return f"at {math.floor(100 * minutes) / 100:g} of {config['minutes']:g} minutes" if is_short else None
+    return f"at {steps:,.0f} of {config['steps']:,} steps" if steps < (config.get("steps") or 0) else None
+
+
+def _stop(folder: Path, game: object, where: str) -> str:
+    command = f'python -m experiments.train "{game}" --out "{folder}" --resume'
+    return f"Stopped {where}. To go on, unless it is still running: {command}"
+
+
 def _series(rows: list[Row], *names: str) -> list[Any]:
     """The steps and the named values of the rows that have them all, thinned out if there are very many."""
     found = [tuple(row[name] for name in ("steps", *names)) for row in rows if row.keys() >= set(names)]
     return found[::-1][:: 1 + len(found) // _MOST_POINTS][::-1]
 
 
-def _charts(rows: list[Row], yardstick: str) -> dict[str, Markup]:
+def _charts(rows: list[Row], yardstick: str, search: str) -> dict[str, Markup]:
     losses = dict.fromkeys(name for row in rows for name in row if name.endswith("_loss"))
     interval = _series(rows, "win_rate_low", "win_rate_high")
     wanted: list[tuple[str, str, dict[str, Any]]] = [
         (
-            f"Win rate against {yardstick}, with its 95% interval",
+            f"Win rate against {yardstick}{search}, with its 95% interval",
             "win_rate",
             {"band": interval, "including": (0, 1), "label": percent},
         ),
-        ("Mean score", "mean_score", {}),
+        (f"Mean score{search}", "mean_score", {}),
         *((name.replace("_", " ").capitalize(), name, {}) for name in losses),
         ("Steps a second", "steps_per_second", {"including": (0,)}),
     ]
@@ -79,13 +93,20 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     yardstick = config.pop("yardstick", "the yardstick")
     options = config.pop("options", {})
     components = options.pop("components", None)
+    shortfall = _shortfall(config, latest)
+    final = {} if shortfall else _final(folder, latest.get("steps"))
+    search = " with no search" if config.get("algo") == "mcts" else ""
     return write_report(
         folder,
         "training.html",
         title=f"Training at {config.get('game')}",
         subtitle=describe(options, components),
         latest=latest,
-        final=_final(folder, latest.get("steps")),
-        charts=_charts(rows, yardstick),
+        final=final,
+        warnings=[] if final else [_stop(folder, config.get("game"), shortfall or "before the final measurement")],
+        yardstick=yardstick,
+        search=search,
+        players=options.get("players", 2),
+        charts=_charts(rows, yardstick, search),
         settings=config,
     )

@@ -198,3 +198,43 @@ def test_a_tournament_report_keeps_names_as_text_and_its_replays_apart(page):
     page.locator("summary").nth(1).click()
     page.keyboard.press("Home")
     assert page.locator(".count").all_text_contents()[:2] == [first, "0 /" + second.partition("/")[2]]
+
+
+@pytest.fixture(scope="module")
+def long_named_report(tmp_path_factory):
+    folder, name = tmp_path_factory.mktemp("event"), "experiments/december/checkpoints/agent.safetensors:sims=200"
+    tournament.run(tournament.Settings("maori", ("greedy", "random"), games=4, out=folder, workers=1, quiet=True))
+    for path in (folder / "config.json", folder / "games.jsonl"):
+        path.write_text(path.read_text().replace('"random"', f'"{name}"'))
+    return write_tournament_report(folder).as_uri()
+
+
+def test_a_reports_keys_act_where_the_focus_is(page, long_named_report):
+    page.goto(long_named_report)
+    count = page.locator(".count").first
+    at_end = count.text_content()
+    page.keyboard.press("Home")
+    assert count.text_content() == at_end
+    page.locator(".picture").first.click()
+    page.keyboard.press("Home")
+    assert count.text_content().startswith("0 /")
+    page.evaluate("scrollTo(0, 0)")
+    page.keyboard.press("End")
+    page.wait_for_function("() => scrollY > 0")
+    assert count.text_content().startswith("0 /")
+
+
+@pytest.mark.parametrize("width", [390, 800, 1200])
+def test_a_report_fits_its_window_and_keeps_words_whole(page, long_named_report, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(long_named_report)
+    right = "(cells) => Math.max(...cells.map((cell) => cell.getBoundingClientRect().right))"
+    assert page.eval_on_selector_all("#ratings td, .duels td", right) <= width
+    broken_words = """(cells) => cells.flatMap((cell) => [...cell.childNodes]).flatMap((node) =>
+        [...(node.data ?? "").matchAll(/[a-z]+/g)].filter((word) => {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            return range.getClientRects().length > 1;
+        }).map(String))"""
+    assert page.eval_on_selector_all("th, summary, .seat span", broken_words) == []
