@@ -2,19 +2,26 @@
 
 import hashlib
 import json
+import math
 import os
+import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias
 
-from tilecore.checks import brief, is_integer, suggestion
-from tilecore.files import encoding_of
+from tilecore.checks import as_integer, brief, suggestion
 
 MAX_FILE_BYTES = 1_000_000
 MAX_KINDS = 128
 MAX_COUNT = 1000
+MAX_KEY_PARTS = 16
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_TEXT_OR_COMMENT = re.compile(
+    r"""(?s:"{3}(?:\\.|(?!"{3}).)*+"{0,5}|'{3}(?:(?!'{3}).)*+'{0,5})|"(?:\\.|[^"\n])*+"?|'[^'\n]*+'?|#.*"""
+)
+_LONG_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{MAX_KEY_PARTS}}}")
 _REQUIRED: Any = object()
 
 
@@ -69,10 +76,10 @@ class Entry:
         return self._table[key]
 
     def integer(self, key: str, low: int, high: int, default: int = _REQUIRED) -> int:
-        value = self._value(key, object, "", default)
-        if not is_integer(value) or not low <= value <= high:
+        value = as_integer(self._value(key, object, "", default))
+        if value is None or not low <= value <= high:
             self.refuse(key, f"must be an integer from {low} to {high:,}")
-        return int(value)
+        return value
 
     def flag(self, key: str) -> bool:
         return self._value(key, bool, "true or false", False)
@@ -117,7 +124,9 @@ def total_count(kinds: list[dict[str, Any]]) -> int:
     return sum(kind["count"] for kind in kinds)
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_text(path: Path) -> str:
+    import charset_normalizer  # Here, since the standard sets load without it.
+
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -125,11 +134,27 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path}: cannot read the component file: {getattr(error, 'strerror', error)}") from None
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(f"{path}: the limit for a component file is 1 MB")
-    try:
-        text = content.decode(encoding_of(content[:4]))
-    except UnicodeError:  # Older Windows editors; only names and comments can hold such letters.
-        text = content.decode("cp1252", errors="replace")
+    # Rows of punctuation are at home here, so no text is too untidy. A comment may name any encoding.
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
+        raise ValueError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
+    # Its own ranking is for prose: it takes a line of dots for UTF-16, and may put "cafÃ©" above "café".
+    return str(max(matches, key=lambda match: (_likeness_to_toml(str(match)), match.encoding == "utf_8")))
+
+
+def _likeness_to_toml(text: str) -> int:
+    return text.count("=") + text.count("\n") - text.count("\0")
+
+
+def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    # The parser's time and memory grow with the square of a key's length.
+    bare = _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
+    if key := _LONG_KEY.search(bare):
+        line = bare.count("\n", 0, key.start()) + 1
+        raise ValueError(f"{path}: line {line}: a dotted key is over the limit of {MAX_KEY_PARTS} parts")
     try:
         return tomllib.loads(text.lstrip("\ufeff").rstrip("\x1a"))
     except (ValueError, RecursionError) as error:
@@ -144,7 +169,7 @@ class ComponentFormat:
         self, game: str, keys: Collection[str], parse: Callable[[Entry], dict[str, Any]], standard: Path
     ) -> None:
         self._game, self._keys, self._parse = game, ("game", "name", *keys), parse
-        data, sha256 = self._check(_read_toml(standard), str(standard))
+        data, sha256 = self._check(_parse_toml(standard.read_text(encoding="utf-8"), standard), str(standard))
         self._standard = Components(data, sha256, is_standard=True)
 
     def load(self, source: ComponentSource) -> Components:
@@ -155,7 +180,7 @@ class ComponentFormat:
         if isinstance(source, Mapping):
             data, sha256 = self._check(source, "components")
         elif isinstance(source, str | os.PathLike):
-            data, sha256 = self._check(_read_toml(Path(source)), os.fspath(source))
+            data, sha256 = self._check(_parse_toml(_read_text(Path(source)), Path(source)), os.fspath(source))
         else:
             raise ValueError(f"components must be the path of a component file, not {brief(source)}")
         return Components(data, sha256, is_standard=sha256 == self._standard.sha256)

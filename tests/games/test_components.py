@@ -30,6 +30,8 @@ SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 with no mark": lambda text: text.encode("utf-16-le"),
+    "utf-16 big-endian": lambda text: text.encode("utf-16-be"),
+    "many dots in a comment": lambda text: f"# {'a.' * 99}\n{text}",
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "windows-1252": lambda text: f"# café\n{text}".encode("cp1252"),
     "spacing": lambda text: re.sub(r"#.*(?<!\])\n", "\n", text).replace(" = ", "="),
@@ -45,6 +47,20 @@ def test_the_same_set_saved_another_way_has_the_same_hash(tmp_path, name, form):
     clean = load(tmp_path, name, small(name))
     assert load(tmp_path, name, SAVED_AS[form](small(name)))._component_set.sha256 == clean._component_set.sha256
     assert clean != BUILT_IN[name]()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("title", ["café", "ñÑ¿¡×½", "Größe – €5", "a." * 40])
+def test_a_sets_name_is_read_as_it_was_written(tmp_path, encoding, title):
+    text = small("maori").replace('"small"', f'"{title}"') + f"# {title}\n"
+    assert load(tmp_path, "maori", text.encode(encoding))._component_set.name == title
+
+
+@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "[[{}]]", "x = {{ {} = 1 }}", "x = ['#', {{ {} = 1 }}]"])
+@pytest.mark.parametrize("part", ["a", ' "a=," ', "'#'"])
+def test_a_huge_dotted_key_is_refused_before_it_is_parsed(tmp_path, line, part):
+    with pytest.raises(ValueError, match="line 3: a dotted key is over the limit"):
+        load(tmp_path, "maori", 'name = """\n"#"""\n' + line.format(".".join([part] * 20_000)))
 
 
 FAULTS = [
