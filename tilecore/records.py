@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from tilecore.checks import brief, is_integer
+from tilecore.checks import brief, check_integer, is_integer
 from tilecore.components import Entry
-from tilecore.files import encoding_of
 from tilecore.game import Game
 from tilecore.hooks import MAX_PLAYERS
+from tilecore.options import plain
 from tilecore.playing import NOBODY
 from tilecore.rng import MAX_SEED
 from tilecore.state import IllegalMove, State
@@ -76,14 +76,16 @@ class Record:
         game = state.game
         if bots is not None and len(bots) != game.players:
             raise ValueError(f"a game of {game.players} seats needs as many names, not {brief(bots)}")
+        if forfeit is not None:
+            forfeit = Forfeit(check_integer("the seat that forfeits", forfeit[0], 0, game.players - 1), forfeit[1])
         scores, winners = state._results(forfeit.seat if forfeit else NOBODY)
         return cls(
             game=game.name,
-            rules=dict(game.options),
+            rules=plain(game.options),
             components=describe_components(game),
             bots=_seat_names(game.players) if bots is None else list(bots),
-            seed=seed,
-            deal=deal,
+            seed=None if seed is None else check_integer("seed", seed, 0, MAX_SEED),
+            deal=None if deal is None else check_integer("deal", deal, 0, MAX_SEED),
             moves=state.moves,
             scores=scores,
             winners=winners if state.is_over or forfeit else [],
@@ -94,7 +96,7 @@ class Record:
     def to_json(self) -> str:
         """One line of ASCII, without its line break."""
         values = {key: getattr(self, key) for key in _KEYS} | {"forfeit": self.forfeit and self.forfeit._asdict()}
-        return json.dumps({key: value for key, value in values.items() if value is not None}, default=str)
+        return json.dumps(plain({key: value for key, value in values.items() if value is not None}), default=str)
 
     def load_game(self) -> Game:
         """The game under the record's rules and components."""
@@ -181,7 +183,7 @@ def _find_game(name: str) -> type[Game]:
 def _make_game(game_class: type[Game], settings: str) -> Game:
     """Cached, because building a game's tables costs more than replaying it."""
     rules, components = json.loads(settings)
-    if "components" in rules:  # As an option it would be a path, and a record opens no files.
+    if "components" in rules and game_class._component_format:  # It would be a path, and a record opens no files.
         raise ValueError("rules cannot hold components")
     if "players" not in game_class._option_types():
         rules.pop("players", None)
@@ -276,7 +278,7 @@ def _parse(values: dict[str, Any], origin: str, **source: Any) -> Record:
 
 def _lines(path: Path) -> Iterator[str]:
     try:
-        with path.open("rb") as file, io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), "replace") as text:
+        with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace") as text:
             yield from iter(functools.partial(text.readline, MAX_LINE_LENGTH + 1), "")
     except (OSError, ValueError) as error:
         raise ValueError(f"{path}: cannot read the records: {getattr(error, 'strerror', error)}") from None

@@ -1,15 +1,12 @@
 """What a game's package offers: its Gymnasium id, and the same game for other libraries."""
 
 import contextlib
-import functools
 from typing import Any
 
 import gymnasium
 
 from tilecore.checks import optional_import
-from tilecore.envs.rendering import render_metadata
-from tilecore.envs.single import Env
-from tilecore.envs.vector import VectorEnv
+from tilecore.envs.specs import entry_point
 from tilecore.game import Game
 
 
@@ -21,9 +18,8 @@ class Adapters:
 
     def register(self, env_id: str) -> None:
         """Make the game known to `gymnasium.make` and `make_vec`, and to `pyspiel.load_game` if that is installed."""
-        single: Any = functools.partial(Env, self._game)
-        single.metadata = render_metadata(self._game)  # Gymnasium reads it before it makes the environment.
-        gymnasium.register(env_id, entry_point=single, vector_entry_point=functools.partial(VectorEnv, self._game))
+        single, vector = entry_point("single", self._game), entry_point("vector", self._game)
+        gymnasium.register(env_id, entry_point=single, vector_entry_point=vector)
         with contextlib.suppress(ImportError):
             from tilecore.envs.spiel import register
 

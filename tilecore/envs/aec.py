@@ -16,7 +16,7 @@ from tilecore.state import State
 class AecEnv(AECEnv[str, Any, Any]):
     """The self-play environment, with an agent for each seat."""
 
-    def __init__(self, game: type[Game], **keywords: Any) -> None:
+    def __init__(self, game: type[Game], /, **keywords: Any) -> None:
         super().__init__()
         for keyword in {"opponent", "seat"} & keywords.keys():
             raise ValueError(f"every seat is an agent here, so there is no keyword {keyword!r}")
@@ -86,5 +86,5 @@ class AecEnv(AECEnv[str, Any, Any]):
         self._env.close()
 
 
-def make_aec_env(game: type[Game], **keywords: Any) -> AECEnv[str, Any, Any]:
+def make_aec_env(game: type[Game], /, **keywords: Any) -> AECEnv[str, Any, Any]:
     return OrderEnforcingWrapper(AecEnv(game, **keywords))

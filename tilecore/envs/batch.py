@@ -3,12 +3,12 @@
 import functools
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tilecore.bits import bits_of
-from tilecore.checks import brief, check_choice, check_integer, check_seed, is_integer
+from tilecore.checks import as_integer, brief, check_choice, check_integer, check_seed, is_integer
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
@@ -16,14 +16,15 @@ from tilecore.game import Game
 from tilecore.hooks import ACTION
 from tilecore.jit import Array
 from tilecore.observations import Observation, Observer
+from tilecore.options import ENVIRONMENT_KEYWORDS
 from tilecore.rng import MAX_SEED
 from tilecore.state import State
 from tilecore.threads import Crew
 
+Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536
 MAX_BATCH_BYTES = 4 * 1024**3
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
-_KEYWORDS = ("opponent", "seat", "observation", "reward", "on_illegal", "threads", "render_mode")
 
 
 class Batch:
@@ -47,9 +48,9 @@ class Batch:
     ) -> None:
         if isinstance(game, Game) and options:
             raise ValueError(f"unknown keyword {next(iter(options))!r}: the game already has its options")
-        game._check_option_names(options, _KEYWORDS)
+        game._check_option_names(options, ENVIRONMENT_KEYWORDS)
         self.game = game = game if isinstance(game, Game) else game(**options)
-        self.size = check_integer("num_envs", size, 1, MAX_ENVS)
+        self.size = size = check_integer("num_envs", size, 1, MAX_ENVS)
         self.observer = Observer(game, observation)
         self.opponents = Opponents(game, opponent)
         self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
@@ -76,29 +77,44 @@ class Batch:
         self._logs = np.zeros((size, log_length), ACTION)
         self._seeded = np.zeros(size, bool)
 
-    def reset(self, seeds: Sequence[int | None], options: Mapping[str, Any] | None = None) -> Array:
-        """Start new games. A table with no seed goes on with its stream."""
-        start, chosen = (options or {}).get("state"), (options or {}).get("reset_mask")
+    @property
+    def is_seeded(self) -> bool:
+        return bool(self._seeded.any())
+
+    def reset(self, seeds: Sequence[int | None], options: Options | list[Options] = None) -> Array:
+        """Start new games. A table with no seed goes on with its stream. A list has options for each table."""
+        if isinstance(options, list) and len(options) != self.size:
+            raise ValueError(f"a list of options must have {self.size} items, not {len(options)}")
+        each = options if isinstance(options, list) else [options] * self.size
+        chosen = (each[0] or {}).get("reset_mask")
         if chosen is None:
             chosen = np.ones(self.size, bool)
         elif np.shape(chosen) != (self.size,) or np.asarray(chosen).dtype != bool or not self.is_ready:
             raise ValueError(f"reset_mask must be {self.size} bools, and can only follow a full reset")
-        if start is not None:
+        indices = np.flatnonzero(np.asarray(chosen))
+        starts = {index: start for index in indices.tolist() if (start := (each[index] or {}).get("state")) is not None}
+        for start in starts.values():
             self._check_start(start)
-        self._seed(seeds, np.flatnonzero(chosen))
-        self.tables["stage"][chosen] = DEALING if start is None else ADOPTING
-        if start is not None:
-            self._states[: self.size][chosen] = start.position
+        self._seed(seeds, indices)
+        self.tables["stage"][indices] = DEALING
+        for index, start in starts.items():
+            self.tables["stage"][index], self._states[index] = ADOPTING, start.position[0]
             if self._logs.size:
-                self._logs[chosen, : len(start._history)] = start._history
-                self.tables["logged"][chosen] = len(start._history)
+                self._logs[index, : len(start._history)] = start._history
+                self.tables["logged"][index] = len(start._history)
         self.tables["terminated"] = False
         self.tables["rewards"] = 0
         return self._run(stepping.STARTING)
 
     def step(self, actions: Any) -> Array:
         """Play one action at each table."""
+        if isinstance(actions, list | tuple):  # NumPy would take a bool among integers for one.
+            actions = [as_integer(action) for action in actions]
+        elif not isinstance(actions, np.ndarray) and hasattr(actions, "tolist"):  # A tensor may be on a GPU.
+            actions = actions.tolist()
         actions = np.asarray(actions)
+        if actions.shape == (self.size, 1) or actions.size == self.size == 1:
+            actions = actions.reshape(self.size)
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} in the shape {actions.shape}")
         if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
@@ -110,8 +126,8 @@ class Batch:
     def step_one(self, action: Any) -> Array:
         """`step` for a batch of one, which skips the cost of handling arrays."""
         if type(action) is not int and type(action) is not np.int64:
-            action = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
             self._check_action(0, action)
+            action = as_integer(action)
         elif self._raises or not 0 <= action < self.game.num_actions:
             self._check_action(0, action)
         self.tables["action"] = action
@@ -175,11 +191,14 @@ class Batch:
         rows = np.empty((size, self._row_size), np.float32)
         arguments = (game._rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
         step_tables = game._engine[stepping.step_tables]
+        first_games = self.tables["games"].copy() if self.opponents.agents else 0
         while (
             step_tables(*arguments, call, 0, 1)
             if size == 1
             else self._crew.run(functools.partial(step_tables, *arguments, call), size)
         ):
+            if (self.tables["games"] - first_games).max() > stepping.MAX_DEALS:
+                raise ValueError(stepping.NO_FIRST_MOVE)
             self.opponents.reply(self.tables, self._states, self.state)
             call = stepping.ANSWERING
         self.is_ready = True

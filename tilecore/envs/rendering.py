@@ -16,12 +16,15 @@ FRAMES_A_SECOND = 4
 _LIBRARIES = {"ansi": (), "rgb_array": ("resvg_py", "PIL"), "human": ("resvg_py", "PIL", "pygame")}
 
 
-def render_metadata(game: type[Game] | Game) -> dict[str, Any]:
-    """Only the modes that work for this game on this machine, since `check_env` tries each one listed."""
+def render_metadata(game: type[Game] | Game, chosen: str | None = None) -> dict[str, Any]:
+    """The modes that work for this game on this machine, since `check_env` tries each one listed.
+
+    The chosen mode is listed in any case, or Gymnasium would stop `render()` before it says what is missing.
+    """
     modes = [
         mode
         for mode, libraries in _LIBRARIES.items()
-        if mode == "ansi" or (game._has_drawing() and all(map(importlib.util.find_spec, libraries)))
+        if mode in ("ansi", chosen) or (game._has_drawing() and all(map(importlib.util.find_spec, libraries)))
     ]
     return {"render_modes": modes, "render_fps": FRAMES_A_SECOND}
 
@@ -31,10 +34,10 @@ class Renderer:
 
     def __init__(self, game: Game, mode: str | None) -> None:
         self._mode = None if mode is None else check_choice("render_mode", mode, _LIBRARIES)
-        if self._mode in ("rgb_array", "human"):
-            game._require_drawing(f"render_mode={mode!r}")
+        if self._mode == "human":  # SB3 asks for rgb_array by itself, so that mode is checked only when it is used.
+            game._require_drawing("render_mode='human'")
             os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-            for library in _LIBRARIES[self._mode]:
+            for library in _LIBRARIES["human"]:
                 optional_import(library, EXTRA)
         self._has_window = self._was_dismissed = False
         self._shown_at = 0.0
@@ -43,6 +46,7 @@ class Renderer:
         if self._mode == "ansi":
             return str(state)
         if self._mode == "rgb_array":
+            state.game._require_drawing("render_mode='rgb_array'")
             return np.array(rasterise(state.to_svg()))
         if self._mode == "human" and not self._was_dismissed:
             self._show(state)

@@ -1,11 +1,14 @@
 """A batch as a Stable-Baselines3 `VecEnv`."""
 
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import Wrapper, spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from tilecore.checks import check_seed
 from tilecore.envs.batch import Batch
 from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.envs.stepping import SAME_STEP
@@ -18,19 +21,25 @@ class Sb3Env(VecEnv):
     """Resets in the same step, and gives a finished game's last observation as `terminal_observation`."""
 
     def __init__(
-        self, game: type[Game] | Game, num_envs: int = 1, render_mode: str | None = None, **keywords: Any
+        self, game: type[Game] | Game, /, num_envs: int = 1, render_mode: str | None = None, **keywords: Any
     ) -> None:
         self._batch = Batch(game, num_envs, SAME_STEP, keeps_moves=render_mode is not None, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.game, self.render_mode = self._batch.game, render_mode
-        super().__init__(num_envs, self._batch.observer.space(), spaces.Discrete(self.game.num_actions))
+        super().__init__(self._batch.size, self._batch.observer.space(), spaces.Discrete(self.game.num_actions))
         self.metadata = render_metadata(game)
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+        self._began = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        return super().seed(None if seed is None else check_seed(seed))
 
     def action_masks(self) -> Array:
         return self._batch.masks.astype(bool)
 
     def reset(self) -> Observation:
-        rows = self._batch.reset(self._seeds, self._options[0])
+        rows = self._batch.reset(self._seeds, list(self._options))
+        self._returns[:] = self._lengths[:] = 0
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = self._infos()
@@ -43,7 +52,10 @@ class Sb3Env(VecEnv):
         batch = self._batch
         rows = batch.step(self._actions)
         dones, infos = batch.tables["terminated"].copy(), self._infos()
+        self._returns += batch.tables["reward"]
+        self._lengths += 1
         for index in np.flatnonzero(dones).tolist():
+            infos[index]["episode"] = self._end_episode(index)
             infos[index].update(batch.result(index), terminal_observation=batch.final_observation(index))
         return batch.observer.cut(rows), batch.tables["reward"].astype(np.float32), dones, infos
 
@@ -76,6 +88,12 @@ class Sb3Env(VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _end_episode(self, index: int) -> dict[str, float]:
+        """What SB3's `Monitor` would report. SB3 adds one only to environments that it batches itself."""
+        episode = {"r": self._returns[index].item(), "l": self._lengths[index].item(), "t": time.time() - self._began}
+        self._returns[index] = self._lengths[index] = 0
+        return episode
 
     def _infos(self) -> list[dict[str, Any]]:
         batch = self._batch

@@ -5,22 +5,24 @@ from typing import Any
 import gymnasium
 from gymnasium import spaces
 
+from tilecore.checks import check_seed
 from tilecore.envs.batch import Batch
+from tilecore.envs.conventions import PlainSpec, own_seed
 from tilecore.envs.rendering import Renderer, render_metadata
-from tilecore.envs.stepping import FINISHED, NEVER
+from tilecore.envs.stepping import FINISHED, NEVER, NO_FIRST_MOVE
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.observations import Observation
 from tilecore.state import State
 
 
-class Env(gymnasium.Env[Any, Any]):
+class Env(PlainSpec, gymnasium.Env[Any, Any]):
     """The learner plays one seat, or every seat with `opponent=None`. See `docs/environments.md`."""
 
-    def __init__(self, game: type[Game] | Game, render_mode: str | None = None, **keywords: Any) -> None:
+    def __init__(self, game: type[Game] | Game, /, render_mode: str | None = None, **keywords: Any) -> None:
         self._batch = Batch(game, 1, NEVER, keeps_moves=True, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
-        self.render_mode, self.metadata = render_mode, render_metadata(game)
+        self.render_mode, self.metadata = render_mode, render_metadata(game, render_mode)
         self.game = self._batch.game
         self.observation_space = self._batch.observer.space()
         self.action_space = spaces.Discrete(self.game.num_actions)
@@ -36,10 +38,13 @@ class Env(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        seed = None if seed is None else check_seed(seed)
         super().reset(seed=seed)
+        if seed is None and not self._batch.is_seeded:
+            seed = own_seed(self)
         rows = self._batch.reset([seed], options)
         if self._batch.tables["stage"][0] == FINISHED:
-            raise ValueError("the game ended before the learner's first move: start from another state or seat")
+            raise ValueError(NO_FIRST_MOVE)
         return self._batch.observer.cut(rows[0]), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

@@ -1,11 +1,13 @@
 """One game as an OpenSpiel game, whose returns are the `win` reward."""
 
+import json
 import os
 import re
+import typing
 import urllib.parse
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pyspiel
@@ -13,6 +15,7 @@ import pyspiel
 from tilecore.bits import bitboard
 from tilecore.game import Game
 from tilecore.hooks import CHANCE, MAX_PLAYERS, OVER
+from tilecore.options import check_option, plain
 from tilecore.playing import win_reward
 from tilecore.state import IllegalMove
 
@@ -21,13 +24,46 @@ _registered: dict[type[Game], type["SpielGame"]] = {}
 _PLAYERS = {CHANCE: pyspiel.PlayerId.CHANCE, OVER: pyspiel.PlayerId.TERMINAL}
 
 
-def _defaults(game: type[Game]) -> dict[str, Any]:
-    return {name: _STANDARD if name == "components" else getattr(game, name) for name in game._option_types()}
+def _is_file(game: type[Game], name: str) -> bool:
+    return name == "components" and game._component_format is not None
 
 
-def _escaped(path: str | os.PathLike[str]) -> str:
-    """OpenSpiel writes a game as `name(key=value,…)`, with no quoting of its own."""
-    return urllib.parse.quote(str(Path(path).absolute()))
+def _is_native(game: type[Game], name: str) -> bool:
+    """Whether OpenSpiel has the option's type. Any other option is a text parameter that holds JSON."""
+    kind, default = game._option_types()[name], getattr(game, name)
+    if typing.get_origin(kind) is Literal:
+        return {type(choice) for choice in typing.get_args(kind)} in ({str}, {int})
+    return default is not None and (kind in (bool, float, str) or (kind is int and abs(default) < 2**31))
+
+
+def _quoted(text: str) -> str:
+    """OpenSpiel writes a game as `name(key=value,…)`, with no quoting of its own, and takes `7` for a number."""
+    quoted = urllib.parse.quote(text)
+    return f"%{ord(quoted[0]):02X}{quoted[1:]}" if re.fullmatch(r"[-\d.]+|[Tt]rue|[Ff]alse", quoted) else quoted
+
+
+def _parameter(game: type[Game], name: str, value: Any) -> Any:
+    """An option as OpenSpiel holds it."""
+    if _is_file(game, name):
+        if not isinstance(value, str | os.PathLike | None):
+            raise ValueError("OpenSpiel's parameters are text, so components must be the path of a file")
+        return _STANDARD if value is None else _quoted(str(Path(value).absolute()))
+    if not _is_native(game, name):
+        return _quoted(json.dumps(plain(value), separators=(",", ":"), default=repr))
+    value = check_option(name, value, game._option_types()[name])
+    return _quoted(value) if isinstance(value, str) else value
+
+
+def _option(game: type[Game], name: str, parameter: Any) -> Any:
+    if not isinstance(parameter, str):
+        return parameter
+    text = urllib.parse.unquote(parameter)
+    return text if _is_file(game, name) or _is_native(game, name) else json.loads(text)
+
+
+def _parameters(game: type[Game], options: Mapping[str, Any]) -> dict[str, Any]:
+    """All of them, since serialising loses any that is not passed on."""
+    return {name: _parameter(game, name, options.get(name, getattr(game, name))) for name in game._option_types()}
 
 
 class SpielGame(pyspiel.Game):
@@ -37,11 +73,9 @@ class SpielGame(pyspiel.Game):
     game_type: ClassVar[pyspiel.GameType]
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
-        params = {**_defaults(self.rules), **(params or {})}  # Serialising loses any that is not passed on.
-        options = dict(params)
-        if options.pop("components", _STANDARD) != _STANDARD:
-            options["components"] = urllib.parse.unquote(params["components"])
-            params["components"] = _escaped(options["components"])
+        defaults = _parameters(self.rules, {})
+        changed = {name: value for name, value in (params or {}).items() if value != defaults.get(name)}
+        options = {name: _option(self.rules, name, value) for name, value in changed.items()}
         self.game = game = self.rules(**options)
         self.outcome_names = list(dict.fromkeys(name for pile in game._spec.outcome_names for name in pile))
         self.outcome_numbers = {name: number for number, name in enumerate(self.outcome_names)}
@@ -54,13 +88,13 @@ class SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=game._spec.max_moves,
         )
-        super().__init__(self.game_type, info, params)
+        super().__init__(self.game_type, info, _parameters(self.rules, options))
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self.game._spec.max_moves
+        return self.game._spec.max_moves if self.outcome_names else 0
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
         if params:
@@ -133,22 +167,25 @@ def register(game: type[Game]) -> type[SpielGame]:
     """Make a game known as `tilelab_NAME`."""
     if game in _registered:
         return _registered[game]
+    game._check_declarations()
     kind = pyspiel.GameType
+    has_chance = any(function.__name__ == "odds" for function in game.kernels)
+    fewest, most = (2, MAX_PLAYERS) if "players" in game._option_types() else (game.players, game.players)
     game_type = kind(
         short_name="tilelab_" + re.sub(r"\W", "_", game.name),
         long_name=f"Tilelab {game.__name__}",
         dynamics=kind.Dynamics.SEQUENTIAL,
-        chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
+        chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC if has_chance else kind.ChanceMode.DETERMINISTIC,
         information=kind.Information.PERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
         reward_model=kind.RewardModel.TERMINAL,
-        max_num_players=MAX_PLAYERS,
-        min_num_players=2,
+        max_num_players=most,
+        min_num_players=fewest,
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=_defaults(game),
+        parameter_specification=_parameters(game, {}),
     )
     _registered[game] = type(game.__name__, (SpielGame,), {"rules": game, "game_type": game_type})
     pyspiel.register_game(game_type, _registered[game])
@@ -160,11 +197,5 @@ def _load_parameters(game: type[Game], parameters: Mapping[str, Any]) -> SpielGa
 
 
 def load(game: type[Game], options: Mapping[str, Any]) -> SpielGame:
-    parameters = {**options, **game(**options)._arguments()}
-    source = options.get("components")
-    parameters.pop("components", None)
-    if source is not None:
-        if not isinstance(source, str | os.PathLike):
-            raise ValueError("OpenSpiel's parameters are text, so components must be the path of a file")
-        parameters["components"] = _escaped(source)
-    return _load_parameters(game, parameters)
+    game._check_option_names(options)
+    return _load_parameters(game, _parameters(game, options))

@@ -9,9 +9,10 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector import VectorEnv as GymnasiumVectorEnv
 from gymnasium.vector.utils import batch_space
 
-from tilecore.checks import brief, is_integer
+from tilecore.checks import as_number, brief, check_seed
 from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
+from tilecore.envs.conventions import PlainSpec, own_seed
 from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.game import Game
 from tilecore.jit import Array
@@ -20,7 +21,7 @@ from tilecore.observations import Observation
 _AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_STEP: stepping.SAME_STEP}
 
 
-class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
+class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
     """Many games, stepped in one compiled call. See `docs/environments.md`."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -28,6 +29,7 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
     def __init__(
         self,
         game: type[Game] | Game,
+        /,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
@@ -42,11 +44,11 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
         self._batch = Batch(game, num_envs, _AUTORESETS[mode], keeps_moves=render_mode is not None, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.metadata = {**render_metadata(game), "autoreset_mode": mode}
-        self.game, self.num_envs, self.render_mode = self._batch.game, num_envs, render_mode
+        self.game, self.num_envs, self.render_mode = self._batch.game, self._batch.size, render_mode
         self.single_observation_space = self._batch.observer.space()
         self.single_action_space = spaces.Discrete(self.game.num_actions)
-        self.observation_space = self._batch.observer.space(num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = self._batch.observer.space(self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def action_masks(self) -> Array:
         return self._batch.masks.astype(bool)
@@ -54,11 +56,15 @@ class VectorEnv(GymnasiumVectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        seeds: Any = [None] * self.num_envs if seed is None else seed
-        if is_integer(seeds):
-            super().reset(seed=int(seeds))
-            seeds = range(int(seeds), int(seeds) + self.num_envs)
-        if np.ndim(seeds) != 1 or len(seeds) != self.num_envs:
+        seeds: Any = seed
+        if as_number(seed) is not None:
+            super().reset(seed=(first := check_seed(seed)))
+            seeds = range(first, first + self.num_envs)
+        elif seed is None and not self._batch.is_seeded:
+            seeds = range(first := own_seed(self), first + self.num_envs)
+        elif seed is None:
+            seeds = [None] * self.num_envs
+        if not (isinstance(seeds, Sequence) or np.ndim(seeds)) or len(seeds) != self.num_envs:
             raise ValueError(f"seed must be an integer, or a list with one for each environment; not {brief(seed)}")
         return self._batch.observer.cut(self._batch.reset(seeds, options)), self._info()
 
