@@ -210,7 +210,7 @@ class _Checker:
             _check_whole("each action that `legal` writes, as an index of action_names,", int(action), 0, count - 1)
         if (repeats := np.bincount(actions)).max() > 1:
             raise Breach(
-                f"`legal` must list no action twice, and it repeats {self._game.action_name(repeats.argmax())!r}"
+                f"`legal` must list no action twice, and it repeats {self._game.action_name(int(repeats.argmax()))!r}"
             )
         return actions
 

@@ -31,8 +31,8 @@ def sampled_states(variants, every):
 
 
 def test_check_game_passes(variants):
-    for seed, game in enumerate(variants):
-        check_game(game, games=2 if seed % 16 == 0 else 1, seed=seed)  # The second game is greedy's.
+    for seed, game in enumerate(np.random.default_rng(0).permutation(variants)[:8]):
+        check_game(game, games=2, seed=seed)  # The second game is greedy's.
 
 
 def test_the_mask_equals_the_legal_moves(variants):

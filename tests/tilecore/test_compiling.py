@@ -69,6 +69,39 @@ def test_the_cache_is_used_and_never_goes_stale(folder):
     assert start(folder) == (22, 1)
 
 
+HELPERS = """
+import collections, numba
+from numba.extending import overload, overload_method
+from tilecore import kernel
+
+N = {n}
+pair = collections.namedtuple("Pair", "a b" if N == 1 else "b a")(1, 2)
+vectorized = numba.vectorize(lambda x: x * N)
+jitted = numba.njit(lambda x: x * N)
+
+def stub(x): ...
+
+overload(stub)(lambda x: lambda x: x * N)
+overload_method(numba.types.Integer, "scaled")(lambda x: lambda x: x * N)
+"""
+USES = """
+from helper import jitted, pair, stub, vectorized
+from tilecore import kernel
+from tilecore.jit import Engine
+
+uses = [lambda x: vectorized(x), lambda x: jitted(x), lambda x: stub(x), lambda x: x.scaled(), lambda x: pair.a]
+print(*(Engine("helpers", ())[kernel(use)](1) for use in uses))
+"""
+
+
+def test_an_edit_to_any_kind_of_helper_is_compiled(tmp_path):
+    (tmp_path / "uses.py").write_text(USES)
+    for n in (1, 2):
+        (tmp_path / "helper.py").write_text(HELPERS.format(n=n))
+        done = run_python("-B", "uses.py", cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+        assert done.stdout.split() == [str(n)] * 5
+
+
 def test_it_runs_with_nowhere_to_write(folder):
     (folder / "cache").write_text("a file is in the way")
     assert start(folder) == (11, 1)
