@@ -108,7 +108,9 @@ def _check_items(name: str, value: Any, kind: Any) -> list[Any]:
     if not isinstance(items, list | tuple | range | Set):
         _refuse(name, value, "a list of values")
     kinds = typing.get_args(kind) or (Any, ...)
-    if typing.get_origin(kind) is not tuple or ... in kinds:
+    if (
+        typing.get_origin(kind) is not tuple or ... in kinds or len(kinds) == 1
+    ):  # People write tuple[int] for any length.
         kinds = kinds[:1] * len(items)
     if len(items) != len(kinds):
         _refuse(name, value, f"{len(kinds)} values")
