@@ -11,8 +11,10 @@ import safetensors.numpy
 
 from tilecore import Game
 from tilecore.checks import brief
+from tilecore.commands import flags, quoted
 from tilecore.files import write_atomically
 from tilecore.jit import Array
+from tilecore.options import plain
 
 FORMAT = 1
 AGENT_FILE = "agent.safetensors"
@@ -23,7 +25,7 @@ MAX_BYTES = 2 * 1024**3
 def _description(game: Game) -> dict[str, Any]:
     return {
         "game": game.name,
-        "options": game.options,
+        "options": plain(game.options),
         "components": game._component_set.sha256 if game._component_set else "",
         "observation_version": game.observation_version,
     }
@@ -32,8 +34,9 @@ def _description(game: Game) -> dict[str, Any]:
 def train_command(game: Game, algo: str) -> str:
     """The command that trains an agent for this game and these options."""
     changed = {key: value for key, value in game._arguments().items() if value != getattr(type(game), key)}
-    flags = [f"--{key.replace('_', '-')} {'FILE' if key == 'components' else value}" for key, value in changed.items()]
-    return " ".join(["python -m experiments.train", game.name, *["--algo mcts"] * (algo == "mcts"), *flags])
+    if game._component_set and "components" in changed:
+        changed["components"] = "FILE"
+    return f"python -m experiments.train {quoted(game.name, *['--algo', 'mcts'] * (algo == 'mcts'), *flags(changed))}"
 
 
 @dataclass(frozen=True)

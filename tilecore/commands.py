@@ -1,0 +1,38 @@
+"""Command lines for users to copy."""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from tilecore.options import plain
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def flags(values: Mapping[str, Any]) -> list[str]:
+    """The words that give settings or options these values."""
+    words = []
+    for name, value in plain(values).items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        elif isinstance(value, dict):
+            words += [flag(name), json.dumps(value)]
+        elif value is not None:
+            words += [flag(name), *map(str, value if isinstance(value, list) else [value])]
+    return words
+
+
+def quoted(*words: object) -> str:
+    """The words as this platform's shell needs them."""
+    texts = list(map(str, words))
+    if sys.platform != "win32":
+        return shlex.join(texts)
+    # `subprocess.list2cmdline` quotes for a program and not for a shell, so it would leave `&` and `;` bare.
+    return " ".join(
+        text if re.fullmatch(r"[\w./\\:=+-]+", text) else '"' + text.replace('"', '""') + '"' for text in texts
+    )
