@@ -1,15 +1,27 @@
 """The command line of every command: a settings dataclass, and the game's options, as flags."""
 
 import argparse
+import contextlib
 import dataclasses
+import enum
+import inspect
+import itertools
+import json
 import sys
+import traceback
 import types
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from decimal import Decimal
+from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
 
+from experiments.blame import users_line
 from experiments.games import BUILT_IN, game_class
+from experiments.terminal import any_encoding
 from tilecore import Game
+from tilecore.checks import as_number
+from tilecore.commands import flag as flag_of
 
 Settings = TypeVar("Settings")
 USER_ERROR, INTERRUPTED = 2, 130
@@ -26,26 +38,85 @@ def game_options() -> Any:
     return dataclasses.field(default_factory=dict)
 
 
+def store_plain_numbers(settings: Any) -> None:
+    """Make each numeric field an `int` or a `float`. A value that is neither is left for its check to refuse."""
+    hints = typing.get_type_hints(type(settings))
+    for field in dataclasses.fields(settings):
+        object.__setattr__(settings, field.name, _plain(getattr(settings, field.name), _main_type(hints[field.name])))
+
+
+def _plain(value: Any, kind: Any) -> Any:
+    if typing.get_origin(kind) is tuple and (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1):
+        return tuple(_plain(item, typing.get_args(kind)[0]) for item in value)
+    if kind not in (int, float) or (number := as_number(value)) is None:
+        return value
+    if kind is int:
+        return int(number) if number % 1 == 0 else number
+    return float(number) if abs(number) <= sys.float_info.max else number
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see --help)")
 
 
+def integer(text: str) -> int:
+    """`1e6` will do."""
+    if not float(text).is_integer():
+        raise ValueError(text)
+    return int(Decimal(text))
+
+
+def boolean(text: str) -> bool:
+    return bool(("false", "true").index(text.lower()))
+
+
+def _untyped(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _main_type(kind: Any) -> Any:
+    if typing.get_origin(kind) in (typing.Union, types.UnionType):
+        return next(member for member in typing.get_args(kind) if member is not types.NoneType)
+    return kind
+
+
+def _reader(kind: Any) -> Callable[[str], Any]:
+    """What turns one word into a value of this type."""
+    kind = _main_type(kind)
+    if typing.get_origin(kind) is Literal:
+        kind = type(typing.get_args(kind)[0])
+    if kind in (Any, dict) or typing.get_origin(kind) in (dict, Mapping) or isinstance(kind, enum.EnumType):
+        return _untyped
+    return {int: integer, bool: boolean}.get(kind, kind)
+
+
 def _flag_type(kind: Any) -> dict[str, Any]:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (typing.Union, types.UnionType):
-        return _flag_type(arguments[0])
+    kind = _main_type(kind)
+    origin, arguments = typing.get_origin(kind) or kind, typing.get_args(kind) or (Any, ...)
+    if hasattr(kind, "_fields"):  # A named tuple.
+        origin, arguments = tuple, (Any,) * len(kind._fields)
     if origin is Literal:
-        return {"choices": arguments, "type": type(arguments[0])}
-    if origin in (tuple, Sequence):
-        return {"type": arguments[0], "nargs": len(arguments) if origin is tuple and ... not in arguments else "+"}
-    return {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind}
+        return {"choices": arguments, "type": _reader(kind)}
+    if origin is tuple and ... not in arguments:
+        readers = itertools.cycle(map(_reader, arguments))
+
+        def item(text: str) -> Any:
+            return next(readers)(text)
+
+        return {"type": item, "nargs": len(arguments)}
+    if origin in (tuple, list, set, frozenset, Sequence, Set):
+        return {"type": _reader(arguments[0]), "nargs": "+"}
+    return {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": _reader(kind)}
 
 
-def _add_settings(parser: _Parser, settings: Any) -> None:
+def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False) -> None:
     hints = typing.get_type_hints(settings)
     for field in dataclasses.fields(settings):
-        if not field.metadata:
+        if not field.metadata or (flags_only and field.default is dataclasses.MISSING):
             continue
         flag = {**_flag_type(hints[field.name]), **field.metadata}
         if field.default is dataclasses.MISSING:
@@ -59,23 +130,25 @@ def _add_settings(parser: _Parser, settings: Any) -> None:
         elif field.default not in (None, ()):
             shown = " ".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
             flag["help"] += f" (default: {shown})"
-        parser.add_argument(f"--{field.name.replace('_', '-')}", **flag)
+        parser.add_argument(flag_of(field.name), **flag)
 
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
     group = parser.add_argument_group("the game's options")
     owners = {name: game for game in games for name in game._option_types()}
     for name, game in owners.items():
-        kind = game._option_types()[name]
-        default = getattr(game, name)
-        help = "a component file (default: the standard set)" if name == "components" else f"default: {default}"
+        is_file = name == "components" and game._component_format
+        flag = _flag_type(str if is_file else game._option_types()[name])
+        if "type" in flag and "choices" not in flag:
+            flag["metavar"] = name.upper()
+        help = "a component file (default: the standard set)" if is_file else f"default: {getattr(game, name, None)}"
         if len(games) > 1 and sum(name in other._option_types() for other in games) == 1:
             help = f"for {game.name} ({help})"
-        flag, metavar = f"--{name.replace('_', '-')}", None if typing.get_origin(kind) is Literal else name.upper()
         try:
-            group.add_argument(flag, dest=f"option_{name}", help=help, metavar=metavar, **_flag_type(kind))
+            group.add_argument(flag_of(name), dest=f"option_{name}", help=help.replace("%", "%%"), **flag)
         except argparse.ArgumentError:
-            raise ValueError(f"rename the option {name!r} of {game.name}: the command has its own {flag}") from None
+            problem = f"the command has its own {flag_of(name)}"
+            raise ValueError(f"rename the option {name!r} of {game.name}: {problem}") from None
 
 
 def _parser(program: str, settings: Any, games: Sequence[type[Game]]) -> _Parser:
@@ -83,27 +156,62 @@ def _parser(program: str, settings: Any, games: Sequence[type[Game]]) -> _Parser
     _add_settings(parser, settings)
     if games:
         _add_options(parser, games)
+    with contextlib.suppress(argparse.ArgumentError):  # A game may have an option of this name.
+        parser.add_argument("--debug", action="store_true", help="show the traceback of any error")
     return parser
 
 
+def _games_named(settings: Any, arguments: Sequence[str]) -> list[type[Game]]:
+    """The game whose options are flags, or all the built-in ones if none is named."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    _add_settings(parser, settings, flags_only=True)
+    words = [word for word in parser.parse_known_args(arguments)[1] if word != "--debug"]
+    if words and not words[0].startswith("-"):
+        return [game_class(words[0])]
+    # Options come first, and until the game is known, so is nothing of how many values each takes.
+    errors = []
+    for before, word in itertools.pairwise(words):
+        is_a_name = word in BUILT_IN or ":" in word
+        if not word.startswith("-") and (is_a_name or (word.isidentifier() and not before.startswith("-"))):
+            try:
+                return [game_class(word)]
+            except ValueError as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
+    return list(BUILT_IN.values())
+
+
 def parse(program: str, settings: type[Settings], arguments: Sequence[str]) -> Settings:
-    """Read a command line into a settings dataclass."""
+    """Read a command line into a settings dataclass, which is passed only what was given."""
     has_options = "options" in typing.get_type_hints(settings)
-    games = list(BUILT_IN.values()) if has_options else []
-    if has_options and arguments and not arguments[0].startswith("-"):
-        games = [game_class(arguments[0])]
+    games = _games_named(settings, arguments) if has_options else []
     given = vars(_parser(program, settings, games).parse_intermixed_args(arguments))
+    given = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items() if key != "debug"}
     options = {key.removeprefix("option_"): given.pop(key) for key in list(given) if key.startswith("option_")}
-    given = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
     return settings(**given, **({"options": options} if has_options else {}))
 
 
+@any_encoding()
 def main(program: str, settings: type[Settings], run: Callable[[Settings], object]) -> None:
-    """Run a command. A user's mistake gets one message and exit status 2."""
+    """Run a command. A user's mistake gets one message and exit status 2, and a bug in their code its place too."""
+    is_debugging = "--debug" in sys.argv[1:]
     try:
         run(parse(program, settings, sys.argv[1:]))
-    except (ValueError, OSError, ImportError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(USER_ERROR)
     except KeyboardInterrupt:
+        if is_debugging:
+            traceback.print_exc()
         sys.exit(INTERRUPTED)
+    except Exception as error:
+        is_worded = isinstance(error, ValueError | OSError | ImportError | MemoryError)
+        message = str(error) if is_worded and str(error) else f"{type(error).__name__}: {error}"
+        place = users_line(error)
+        if place and place.filename != inspect.getfile(inspect.unwrap(run)):
+            if f"{Path(place.filename).name}, line {place.lineno}" not in message:
+                message += f" ({place.filename}, line {place.lineno}, in {place.name}; --debug shows the traceback)"
+        elif not is_worded:
+            raise
+        if is_debugging:
+            traceback.print_exc()
+        print(f"error: {message}", file=sys.stderr)
+        sys.exit(USER_ERROR)

@@ -5,11 +5,12 @@ from typing import Any
 
 from maori_env import Maori
 from piecemaker_env import PieceMaker
-from tilecore import Game
+from tilecore import Game, check_game
 from tilecore.checks import brief, suggestion
 from tilecore.loading import load_class
 
 BUILT_IN: dict[str, type[Game]] = {game.name: game for game in (Maori, PieceMaker)}
+_GAMES_CHECKED = 5
 
 
 def game_class(name: str) -> type[Game]:
@@ -27,3 +28,11 @@ def game_class(name: str) -> type[Game]:
 
 def make_game(name: str, options: Mapping[str, Any]) -> Game:
     return game_class(name)(**options)
+
+
+def checked_game(name: str, options: Mapping[str, Any]) -> Game:
+    """The game for a command to start on. A user's own is first tried against the requirements."""
+    game = make_game(name, options)
+    if name not in BUILT_IN:
+        check_game(game, games=_GAMES_CHECKED)
+    return game

@@ -1,8 +1,24 @@
-"""What `replay` and `play` print in a terminal, and how they ask."""
+"""What the commands print in a terminal, and how they ask."""
 
-from collections.abc import Sequence
+import contextlib
+import io
+import sys
+from collections.abc import Iterator, Sequence
 
 from tilecore import State
+
+
+@contextlib.contextmanager
+def any_encoding() -> Iterator[None]:
+    """Print an escape, and not an error, for a character that the output's encoding lacks."""
+    before = {stream: stream.errors for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)}
+    for stream in before:
+        stream.reconfigure(errors="backslashreplace")
+    try:
+        yield
+    finally:
+        for stream, errors in before.items():
+            stream.reconfigure(errors=errors)
 
 
 def printable(words: str) -> str:
