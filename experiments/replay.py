@@ -1,5 +1,6 @@
 """`python -m experiments.replay`: check recorded games, step through one, or write it as a picture or a page."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from pathlib import Path
 from experiments import cli
 from experiments.arena.ledger import GAMES
 from experiments.cli import setting
+from experiments.folders import CONFIG
 from experiments.games import game_class
 from experiments.pages.positions import first_decision, outcome, replay_data
-from experiments.pages.templating import describe, render
+from experiments.pages.templating import REPORT, describe, render
 from experiments.terminal import ask, say, say_scores
 from tilecore import CHANCE, Record, State, read_records
 from tilecore.checks import check_integer
@@ -34,6 +36,9 @@ class Settings:
     out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)
     check: bool = setting("replay every record, and name the line and move of any that is wrong", False)
     game: str | None = setting("module:Class, for records of your own game", None)
+
+    def __post_init__(self) -> None:
+        cli.store_plain_numbers(self)
 
 
 def _records(settings: Settings) -> Iterator[Record]:
@@ -60,7 +65,7 @@ def _check_all(settings: Settings) -> None:
 
 
 def _chosen_record(settings: Settings) -> Record:
-    if settings.number < 1:
+    if not isinstance(settings.number, int) or settings.number < 1:
         raise ValueError(f"--number counts from 1, so it cannot be {settings.number}")
     count = 0
     for count, record in enumerate(_records(settings), 1):
@@ -96,8 +101,22 @@ def _as_html(record: Record, move: int | None) -> bytes:
 _FORMATS: dict[str, Callable[[Record, int | None], bytes]] = {".html": _as_html, ".svg": _as_svg, ".gif": _as_gif}
 
 
+def _is_a_replay(old: bytes, new: bytes, suffix: str) -> bool:
+    """Whether a file is one that this command wrote."""
+    if suffix == ".html":
+        return b"<title>Replay of " in old.partition(b"<style>")[0]
+    if suffix == ".gif":  # Its last frame stays for as long as ours does, in hundredths of a second.
+        delay = re.escape((_LAST_FRAME_MS // 10).to_bytes(2, "little"))
+        return old == new or bool(re.search(b"!\xf9\x04." + delay, old, re.DOTALL))
+    # A game's drawings open with a tag that has the same attributes.
+    old_tag, new_tag = (re.sub(rb'"[^"]*"', b"", picture.partition(b">")[0]) for picture in (old, new))
+    return old_tag == new_tag
+
+
 def _write(record: Record, move: int | None, out: Path) -> None:
     content = _FORMATS[out.suffix.lower()](record, move)
+    if out.exists() and (old := out.read_bytes()) and not _is_a_replay(old, content, out.suffix.lower()):
+        raise ValueError(f"--out {out} would overwrite a file that is not a replay: choose another name, or delete it")
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, content)
     say(f"Wrote {out}")
@@ -141,6 +160,8 @@ def _check_out(settings: Settings, out: Path) -> None:
         raise ValueError(f"--out {out} is a folder, not a file")
     if out.resolve() == Path(settings.file).resolve():
         raise ValueError(f"--out {out} would overwrite the records")
+    if out.name.lower() == REPORT and out.with_name(CONFIG).exists():
+        raise ValueError(f"--out {out} would overwrite the folder's report: choose another name")
 
 
 def run(settings: Settings) -> None:

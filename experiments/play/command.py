@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import agents
-from experiments.cli import GAME_HELP, game_options, setting
-from experiments.games import make_game
+from agents.specs import as_text
+from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
+from experiments.games import checked_game
 from experiments.play.archive import Archive
 from experiments.play.session import Bot, Session
 from experiments.play.typed import play_typed
@@ -38,6 +39,9 @@ class Settings:
     terminal: bool = setting("play by typing moves, with no server", False)
     options: dict[str, Any] = game_options()
 
+    def __post_init__(self) -> None:
+        store_plain_numbers(self)
+
 
 def _bot(spec: str, game: Game) -> Bot:
     agent = agents.make(spec)
@@ -53,11 +57,11 @@ def _default_opponent(game: Game) -> str:
 
 
 def start_session(settings: Settings) -> Session:
-    game = make_game(settings.game, settings.options)
+    game = checked_game(settings.game, settings.options)
     seat = check_integer("--seat", settings.seat, 0, game.players - 1)
     seed = secrets.randbits(32) if settings.seed is None else check_integer("--seed", settings.seed, 0, MAX_SEED)
     archive = Archive(Path(settings.out))
-    specs = [settings.against] if isinstance(settings.against, str) else list(settings.against)
+    specs = [settings.against] if isinstance(settings.against, str) else list(map(as_text, settings.against))
     if len(specs) not in (0, 1, game.players - 1):
         raise ValueError(
             f"--against names {len(specs)} bots, and a game of {game.players} players has room for "
@@ -66,7 +70,7 @@ def start_session(settings: Settings) -> Session:
     if len(specs) <= 1:
         specs = (specs or [_default_opponent(game)]) * (game.players - 1)
     opponents = [_bot(spec, game) for spec in specs]
-    return Session(game, seat, opponents, _bot(settings.hints or specs[0], game), seed, archive)
+    return Session(game, seat, opponents, _bot(as_text(settings.hints or specs[0]), game), seed, archive)
 
 
 def run(settings: Settings) -> None:

@@ -107,3 +107,20 @@ def test_a_users_game_replays_and_says_what_needs_a_drawing(command):
 def test_a_mistake_gets_one_message(command, count, flags, cause):
     status, out, err = command([played("maori")] * count, *flags)
     assert (status, out) == (2, "") and cause in err and err.count("\n") == 1
+
+
+@pytest.mark.parametrize("name", ["page.html", "logo.svg", "film.gif"])
+def test_out_replaces_an_earlier_replay_and_no_other_file(command, name):
+    game = f"{PEBBLES}:Drawn"
+    for seed in (0, 1):
+        assert command([played(game, seed)], "--game", game, "--move", str(seed), "--out", name)[0] == 0
+    theirs = b'<svg xmlns="http://www.w3.org/2000/svg"><title>Tournament at maori</title></svg>'
+    Path(name).write_bytes(theirs)
+    status, _, err = command([played(game)], "--game", game, "--out", name)
+    assert status == 2 and "not a replay" in err and Path(name).read_bytes() == theirs
+
+
+def test_out_is_never_a_folders_report(command):
+    Path("config.json").write_text("{}")
+    status, _, err = command([played("maori")], "--out", "report.html")
+    assert status == 2 and "the folder's report" in err
