@@ -1,30 +1,42 @@
 """`python -m experiments.tournament`: is this bot better than that one, and how sure can we be?"""
 
-import hashlib
 import json
-import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from agents.specs import parse
-from experiments import cli, folders
+from agents.specs import as_text, parse
+from experiments import cli, dependencies, folders
 from experiments.arena import display
 from experiments.arena.event import Event, bot_file
 from experiments.arena.ledger import GAMES, Ledger
 from experiments.arena.luggage import Luggage
 from experiments.arena.referee import Clock, Referee
-from experiments.arena.results import COMMAND, STANDINGS, Results, new_tally, read_results, summarise, write_standings
+from experiments.arena.results import (
+    COMMAND,
+    STANDINGS,
+    Results,
+    new_tally,
+    read_results,
+    read_tally,
+    summarise,
+    write_standings,
+)
 from experiments.arena.schedule import MAX_GAMES, check_bot_count
 from experiments.arena.tally import Tally
 from experiments.arena.workers import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
 from experiments.cli import setting
-from experiments.games import make_game
+from experiments.games import checked_game
+from experiments.pages.templating import REPORT
 from experiments.reports import write_tournament_report
+from experiments.signals import endings_as_ctrl_c
+from experiments.terminal import any_encoding
 from tilecore import Game
 from tilecore.checks import brief, check_integer
+from tilecore.commands import quoted
+from tilecore.options import plain
 from tilecore.records import describe_components
 from tilecore.rng import MAX_SEED
 from tilecore.threads import available_cores
@@ -60,6 +72,7 @@ class Settings:
     quiet: bool = setting("show no progress and no tables", False)
 
     def __post_init__(self) -> None:
+        cli.store_plain_numbers(self)
         if not isinstance(self.game, str):
             raise ValueError(f"game must be text ({cli.GAME_HELP}), not {brief(self.game)}")
         if not isinstance(self.bots, list | tuple):
@@ -83,66 +96,86 @@ class Settings:
                 raise ValueError(f"--sprt compares two bots, not {len(self.bots)}")
 
 
+@any_encoding()
+@endings_as_ctrl_c()
 def run(settings: Settings) -> Results:
     """Play the tournament, write its folder and return its results."""
-    game = make_game(settings.game, settings.options)
-    specs = [os.fspath(spec) if isinstance(spec, os.PathLike) else spec for spec in settings.bots]
-    event = Event.of(settings.game, game, specs, int(settings.seed), float(settings.move_seconds))
-    folder = _choose_folder(settings)
-    config = _configure(settings, game, event, folder)
+    game = checked_game(settings.game, settings.options)
+    event = Event.of(settings.game, game, list(map(as_text, settings.bots)), settings.seed, settings.move_seconds)
+    with folders.claim(settings.out, settings.game, (GAMES, STANDINGS, REPORT), resume=settings.resume) as folder:
+        results = _run_in(folder, settings, game, event)
+        _write_summaries(results)
+    if not settings.quiet:
+        display.show(results)
+    return results
+
+
+def _run_in(folder: Path, settings: Settings, game: Game, event: Event) -> Results:
+    saved = folders.read_config(folder, COMMAND) if settings.resume else {}
+    config, data = _configure(settings, game, event, folder, saved), dependencies.of_data(game, event.specs)
     tally, total = new_tally(folder, config), event.schedule.length(config["games"])
 
     with ExitStack() as stack:
         referee = stack.enter_context(closing(Referee(event, game)))
         referee.rehearse()
+        code = dependencies.of_code(settings.game, event.specs, {path.parent for path in referee.source_files()})
+        config |= dependencies.record(folder, saved, data | code)
         venue = stack.enter_context(closing(_choose_venue(settings, event, referee, total)))
-        folder = _choose_folder(settings)  # Another command may have taken it while the bots were starting.
-        folder.mkdir(parents=True, exist_ok=True)
         ledger = stack.enter_context(closing(Ledger(folder)))
         for record in ledger.resume(event.schedule):
             tally.add(record)
         if tally.games > total:
             raise ValueError(f"{folder} already holds {tally.games:,} games, and --games asks for only {total:,}")
         folders.write_config(folder, COMMAND, config)
-        clock = _play(venue, ledger, tally, total, folder, quiet=settings.quiet)
+        folders.discard(folder, STANDINGS, REPORT)
+        try:
+            return summarise(folder, config, tally, _play(venue, ledger, tally, total, quiet=settings.quiet))
+        except BaseException as error:
+            stack.close()
+            with suppress(OSError, ValueError):  # What stopped the tournament matters more.
+                _write_stopped(folder, game)
+            hint = f"The games so far are saved: to go on, repeat the command with --out {quoted(folder)} --resume"
+            if isinstance(error, OSError):
+                raise OSError(f"{error}. {hint}") from error
+            if isinstance(error, KeyboardInterrupt):
+                display.notify(f"Stopped. {hint}")
+            raise
 
-    results = summarise(folder, config, tally, clock)
-    write_standings(results)
-    write_tournament_report(results)
-    if not settings.quiet:
-        display.show(results)
-    return results
+
+def _write_summaries(results: Results) -> None:
+    for write in (write_standings, write_tournament_report):
+        with folders.unless_held_open():
+            write(results)
 
 
-def _choose_folder(settings: Settings) -> Path:
-    return folders.choose_folder(settings.out, settings.game, (GAMES, STANDINGS), resume=settings.resume)
+def _write_stopped(folder: Path, game: Game) -> None:
+    """From the files, since the running tally may have been stopped in the middle of a game."""
+    config, tally = read_tally(folder, type(game))
+    if tally.idle_bots:
+        write_tournament_report(folder)
+    else:
+        _write_summaries(summarise(folder, config, tally, Clock()))
 
 
-def _configure(settings: Settings, game: Game, event: Event, folder: Path) -> dict[str, Any]:
+def _configure(settings: Settings, game: Game, event: Event, folder: Path, saved: dict[str, Any]) -> dict[str, Any]:
     """What decides the games. Only their number may change on resuming."""
     fixed = {
         "game": settings.game,
-        "rules": game.options,
+        "rules": plain(game.options),
         "components": describe_components(game),
         "bots": event.schedule.names,
         "seed": event.schedule.seed,
         "move_seconds": event.move_seconds,
-        "sprt": settings.sprt and [float(elo) for elo in settings.sprt],
+        "sprt": settings.sprt and list(settings.sprt),
     }
-    files = {spec: _sha256(path) for spec in event.specs if (path := bot_file(parse(spec))) and path.is_file()}
+    paths = {spec: bot_file(parse(spec)) for spec in event.specs}
+    files = {spec: dependencies.sha256(path) for spec, path in paths.items() if path and path.is_file()}
     games = DEFAULT_SPRT_GAMES if settings.sprt else DEFAULT_GAMES
     if settings.resume:
-        saved = folders.read_config(folder, COMMAND)
         folders.check_unchanged(folder, saved, fixed)
-        if saved.get("bot_sha256") != files:
-            raise ValueError(f"cannot resume {folder}: a bot's file has changed since (see {', '.join(files)})")
+        dependencies.check_unchanged(folder, saved.get("bot_sha256"), files)
         games = check_integer(f"{folder / folders.CONFIG}: games", saved.get("games"), 1, MAX_GAMES)
-    return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": int(settings.games or games)}, default=str))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": settings.games or games}, default=str))
 
 
 def _choose_venue(settings: Settings, event: Event, referee: Referee, games: int) -> Venue:
@@ -162,29 +195,19 @@ def _choose_venue(settings: Settings, event: Event, referee: Referee, games: int
     return LocalWorkers(event, workers)
 
 
-def _play(venue: Venue, ledger: Ledger, tally: Tally, total: int, folder: Path, *, quiet: bool) -> Clock:
+def _play(venue: Venue, ledger: Ledger, tally: Tally, total: int, *, quiet: bool) -> Clock:
     clock = Clock()
-    try:
-        with display.progress(tally, total, quiet=quiet) as update:
-            for played in () if tally.is_decided else play_in_order(venue, range(tally.games, total)):
-                clock.add(played.clock)
-                for record in played.records:
-                    ledger.add(record)
-                    tally.add(record)
-                    if tally.is_decided:
-                        update()
-                        return clock
-                update()
-    except OSError as error:
-        raise OSError(f"{error}. {_how_to_resume(folder)}") from None
-    except KeyboardInterrupt:
-        display.notify(f"Stopped. {_how_to_resume(folder)}")
-        raise
+    with display.progress(tally, total, quiet=quiet) as update:
+        for played in () if tally.is_decided else play_in_order(venue, range(tally.games, total)):
+            clock.add(played.clock)
+            for record in played.records:
+                ledger.add(record)
+                tally.add(record)
+                if tally.is_decided:
+                    update()
+                    return clock
+            update()
     return clock
-
-
-def _how_to_resume(folder: Path) -> str:
-    return f"The games so far are saved: to go on, repeat the command with --out {folder} --resume"
 
 
 if __name__ == "__main__":

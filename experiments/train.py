@@ -1,7 +1,7 @@
 """`python -m experiments.train GAME`: train an agent. See `docs/training.md`."""
 
+import contextlib
 import dataclasses
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,19 +9,27 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from agents.checkpoints import AGENT_FILE
-from experiments import cli, folders
-from experiments.games import make_game
+from agents.specs import as_text
+from experiments import cli, dependencies, folders
+from experiments.games import checked_game, game_class, make_game
+from experiments.pages.templating import REPORT
 from experiments.reports import write_training_report
-from experiments.training.evaluation import Evaluation, write_evaluation
-from experiments.training.settings import Settings, yardsticks
+from experiments.signals import endings_as_ctrl_c
+from experiments.terminal import any_encoding
+from experiments.training.evaluation import EVALUATION_FILE, Evaluation, write_evaluation
+from experiments.training.memory import enough_memory
+from experiments.training.settings import SELF, Settings, yardsticks
 from tilecore import Game
+from tilecore.commands import flags, quoted
 
 if TYPE_CHECKING:
+    from experiments.training.loop import Loop
     from experiments.training.trainer import Trainer
 
 __all__ = ["Result", "Settings", "run"]
 
 _PROGRAM = "python -m experiments.train"
+_RESULTS = (AGENT_FILE, "resume.safetensors", "progress.csv", EVALUATION_FILE, REPORT)
 _NOT_SAVED = ("out", "resume")
 _FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_seconds", "eval_games", "device", "threads")
 
@@ -35,36 +43,44 @@ class Result:
     against: dict[str, Evaluation]
 
 
-def _changed(settings: Settings) -> dict[str, Any]:
-    """The settings that are not at their defaults."""
-    defaults = vars(Settings(settings.game))
-    return {key: value for key, value in vars(settings).items() if value != defaults[key] and key not in _NOT_SAVED}
+def _saved_values(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in settings._values().items() if name not in _NOT_SAVED}
 
 
-def _command(settings: Settings) -> str:
-    flags = {**settings.options, **_changed(settings), "seed": settings.seed}
-    flags.pop("options", None)
-    words = [word for key, value in flags.items() for word in (f"--{key.replace('_', '-')}", str(value))]
-    return f"{_PROGRAM} {shlex.join([settings.game, *words])}"
+def _command(settings: Settings, game: Game) -> str:
+    """The command that starts this run."""
+    defaults = Settings(settings.game, settings.options)._values()
+    changed = {name: value for name, value in _saved_values(settings).items() if value != defaults[name]}
+    options = {name: game.options.get(name, value) for name, value in settings.options.items()}
+    return f"{_PROGRAM} {quoted(settings.game, *flags({**options, **changed, 'seed': settings.seed}))}"
 
 
-def _resumed(asked: Settings, folder: Path) -> tuple[Settings, str]:
-    """The saved settings and command of a run. Only the budget and the like may be given anew."""
-    config = folders.read_config(folder, "train")
-    names = [field.name for field in dataclasses.fields(Settings) if field.name not in _NOT_SAVED]
+def _saved_settings(folder: Path, config: dict[str, Any]) -> Settings:
     try:
-        saved, command = Settings(**{name: config[name] for name in names}), config["started_with"]
+        values = {name: config[name] for name in _saved_values(Settings(""))}
     except KeyError as error:
         raise ValueError(f"{folder / folders.CONFIG} is damaged: it lacks {error}") from None
-    changed = _changed(asked)
-    options = {**saved.options, **changed.pop("options", {})}
-    free = {key: changed.pop(key) for key in _FREE_TO_CHANGE if key in changed}
-    folders.check_unchanged(folder, config, {"game": asked.game, **changed})
+    # Some folders hold a NumPy integer as text.
+    numbers = {name: int(text) for name, text in values.items() if isinstance(text, str) and text.isdecimal()}
+    numbers.pop("opponent", None)
+    return Settings(**values | numbers)
+
+
+def _resumed(asked: Settings, folder: Path, config: dict[str, Any]) -> tuple[Settings, list[str]]:
+    """A run's settings, and the commands that have changed them. Only the budget and the like may be given anew."""
+    saved = _saved_settings(folder, config)
+    given = {name: value for name, value in asked._given().items() if name not in _NOT_SAVED}
+    options = {**saved.options, **given.pop("options", {})}
+    free = {name: given.pop(name) for name in _FREE_TO_CHANGE if name in given}
+    folders.check_unchanged(folder, saved._values(), given)
     if (game := make_game(asked.game, options)) != (original := make_game(asked.game, saved.options)):
         raise ValueError(f"cannot resume {folder}: it trains {original!r}, not {game!r}")
+    commands = list(config.get("resumed_with", []))
+    if changed := {name: value for name, value in free.items() if value != getattr(saved, name)}:
+        commands.append(f"{_PROGRAM} {quoted(asked.game, '--resume', *flags(changed))}")
     if "steps" in free or "minutes" in free:
         free = {"steps": None, "minutes": None, **free}
-    return dataclasses.replace(saved, **free), command
+    return dataclasses.replace(saved, **free), commands
 
 
 def _trainer(game: Game, settings: Settings) -> "Trainer":
@@ -77,48 +93,78 @@ def _trainer(game: Game, settings: Settings) -> "Trainer":
     return PpoTrainer(game, settings)
 
 
+@any_encoding()
+@endings_as_ctrl_c()
 def run(settings: Settings) -> Result:
     """Train, as the command does. After Ctrl-C it saves, and then raises `KeyboardInterrupt`."""
-    resume, command = settings.resume, _command(settings)
-    folder = folders.choose_folder(settings.out, settings.game, (AGENT_FILE, "progress.csv"), resume=resume)
-    if resume:
-        settings, command = _resumed(settings, folder)
-    game = make_game(settings.game, settings.options)
+    game_class(settings.game)  # Only a game's name may become a folder's.
+    with folders.claim(settings.out, settings.game, _RESULTS, resume=settings.resume) as folder:
+        return _run_in(folder, settings)
+
+
+def _run_in(folder: Path, asked: Settings) -> Result:
+    saved = folders.read_config(folder, "train") if asked.resume else {}
+    settings, resumed_with = _resumed(asked, folder, saved) if asked.resume else (asked, [])
+    game = checked_game(settings.game, settings.options)
+    started_with = saved.get("started_with") or _command(settings, game)
     settings = settings.completed(game)
+    specs = [] if settings.opponent == SELF else [str(settings.opponent)]
+    data = dependencies.of_data(game, specs)
 
     # Importing torch takes seconds, so mistakes are caught first.
     from experiments.training.loop import Loop, one_torch_thread
-    from experiments.training.trainer import Stream
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    with one_torch_thread():
+    with one_torch_thread(), enough_memory(game, settings):
         trainer = _trainer(game, settings)
-        loop = Loop(trainer, folder, command, console)
-        if resume:
+        config = {
+            **_saved_values(settings),
+            "options": game._arguments(),
+            "yardstick": yardsticks(game)[0],
+            "started_with": started_with,
+            **({"resumed_with": resumed_with} if resumed_with else {}),
+            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs)),
+        }
+        loop = Loop(trainer, folder, ", then ".join([started_with, *resumed_with]), console)
+        if asked.resume:
             loop.restore()
-        saved = {key: value for key, value in vars(settings).items() if key not in _NOT_SAVED}
-        saved.update(options=game._arguments(), yardstick=yardsticks(game)[0], started_with=command)
-        folders.write_config(folder, "train", saved)
+        folders.write_config(folder, "train", config)
         console.print(f"Training {game!r} with {settings.algo}, in {folder}")
-        finished = loop.run()
-        write_training_report(folder)
-        if not finished:
-            arguments = shlex.join([settings.game, "--out", str(folder), "--resume"])
-            console.print(f"Stopped and saved. To go on: {_PROGRAM} {arguments}")
-            raise KeyboardInterrupt
+        try:
+            against = _train_and_measure(loop, trainer, folder, console)
+        except BaseException as error:
+            with contextlib.suppress(OSError, ValueError):  # What stopped the run matters more.
+                write_training_report(folder)
+            hint = f"To go on: {_PROGRAM} {quoted(settings.game, '--out', folder, '--resume')}"
+            if isinstance(error, OSError):
+                raise OSError(f"{error}. {hint}") from error
+            if isinstance(error, KeyboardInterrupt):
+                console.print(f"Stopped{' and saved' * loop.is_saved}. {hint}")
+            raise
 
+    with folders.unless_held_open():
+        write_training_report(folder)
+    console.print(f"Load the agent with: agents.make({as_text(folder)!r})")
+    return Result(folder, trainer.steps, against)
+
+
+def _train_and_measure(loop: "Loop", trainer: "Trainer", folder: Path, console: Console) -> dict[str, Evaluation]:
+    from experiments.training.trainer import Stream
+
+    if not loop.run():
+        raise KeyboardInterrupt
+    settings = trainer.settings
     console.print(f"Trained for {trainer.steps:,} steps in {loop.seconds / 60:.1f} minutes.")
     console.print(
         f"Wins{' with no search' * (settings.algo == 'mcts')} on new deals, seats rotated, with 95% intervals:"
     )
     against = {}
-    for opponent in yardsticks(game):
+    for opponent in yardsticks(trainer.game):
         against[opponent] = result = loop.measure(opponent, settings.eval_games, Stream.EVALUATION)
         console.print(f"  against {opponent}: {result} of {result.games:,} games, mean score {result.mean_score:.1f}")
-    write_evaluation(folder, trainer.steps, against)
-    write_training_report(folder)
-    console.print(f"Load the agent with: agents.make({folder.as_posix()!r})")
-    return Result(folder, trainer.steps, against)
+    with folders.unless_held_open():
+        write_evaluation(folder, trainer.steps, against)
+    return against
 
 
 if __name__ == "__main__":

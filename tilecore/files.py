@@ -1,20 +1,11 @@
-"""Reading text however it was saved, and writing files that are whole or absent."""
+"""Writing files that are whole or absent."""
 
-import codecs
 import os
+import time
 import uuid
 from pathlib import Path
 
-
-def encoding_of(start: bytes) -> str:
-    """The encoding of a text file, from its first four bytes."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if start[:1] == b"\0" else "utf-8-sig"
+_PAUSES = (0.01, 0.05, 0.2, 0.5)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -25,6 +16,20 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has either file open."""
+    for pause in _PAUSES:
+        try:
+            draft.replace(path)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    draft.replace(path)

@@ -1,13 +1,12 @@
 """`games.jsonl`: an event's games in the order of its schedule, so that their count says where to go on."""
 
+import json
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from experiments.arena.schedule import Schedule
 from tilecore import Game, Record, read_records
-from tilecore.files import encoding_of
 from tilecore.records import MAX_LINE_LENGTH, TornLine
 
 GAMES = "games.jsonl"
@@ -29,27 +28,17 @@ def saved_games(folder: Path, schedule: Schedule, game: type[Game] | None = None
 
 
 class Ledger:
-    """Appends games. While it is open, no other tournament can write in the folder."""
+    """Appends games, in a folder that the caller has claimed."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / GAMES
         self._file = self._path.open("a+b", buffering=0)
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.close()
-                raise ValueError(f"another tournament is running in {folder}") from None
-            except OSError:  # Some network disks have no locks.
-                pass
 
     def resume(self, schedule: Schedule) -> Iterator[Record]:
         """Give the games so far. Once they have all been read, the file is ready for more."""
         self._file.seek(0)
         start = self._file.read(4)
-        if start.strip(b"\0") and not (encoding := encoding_of(start)).startswith("utf-8"):
+        if start.strip(b"\0") and not (encoding := json.detect_encoding(start)).startswith("utf-8"):
             raise ValueError(f"cannot add games to {self._path}: it was saved as {encoding}; save it as UTF-8")
         try:
             yield from saved_games(self._path.parent, schedule)

@@ -1,5 +1,7 @@
 """Measuring an agent against a yardstick: new deals, each played from every seat."""
 
+import csv
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,11 +57,13 @@ def evaluate(agent: Agent, game: Game, opponent: str, games: int, seed: int) -> 
 
 
 def write_evaluation(folder: Path, steps: int, against: dict[str, Evaluation]) -> None:
-    lines = ["steps,opponent,games,win_rate,win_rate_low,win_rate_high,mean_score"]
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(("steps", "opponent", "games", "win_rate", "win_rate_low", "win_rate_high", "mean_score"))
     for opponent, result in against.items():
         figures = (f"{figure:.6g}" for figure in (result.win_rate, result.low, result.high, result.mean_score))
-        lines.append(",".join([str(steps), opponent, str(result.games), *figures]))
-    write_atomically(folder / EVALUATION_FILE, "\n".join([*lines, ""]).encode())
+        table.writerow((steps, opponent, result.games, *figures))
+    write_atomically(folder / EVALUATION_FILE, text.getvalue().encode())
 
 
 def share_of_deals(shares: Array) -> Estimate:

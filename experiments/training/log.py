@@ -6,6 +6,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
+from experiments.folders import unless_held_open
 from tilecore.files import write_atomically
 
 PROGRESS_FILE = "progress.csv"
@@ -18,6 +19,7 @@ class Log:
         self._path = folder / PROGRESS_FILE
         self._events = SummaryWriter(folder, purge_step=steps + 1)
         self._rows: list[dict[str, object]] = []
+        self._is_written = True
         if self._path.exists():
             with self._path.open(newline="", encoding="utf-8-sig") as file:
                 try:
@@ -27,15 +29,23 @@ class Log:
 
     def add(self, row: dict[str, float]) -> None:
         self._rows.append({name: value if isinstance(value, int) else f"{value:.6g}" for name, value in row.items()})
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list({**row, **self._rows[0]}), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(self._rows)
-        write_atomically(self._path, text.getvalue().encode())
+        self._write()
         for name, value in row.items():
             if name != "steps":
                 self._events.add_scalar(name, value, int(row["steps"]))
         self._events.flush()
 
     def close(self) -> None:
+        if not self._is_written:
+            self._write()
         self._events.close()
+
+    def _write(self) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list({**self._rows[-1], **self._rows[0]}), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self._rows)
+        with unless_held_open():
+            self._is_written = False
+            write_atomically(self._path, text.getvalue().encode())
+            self._is_written = True

@@ -2,8 +2,6 @@
 
 import contextlib
 import hashlib
-import signal
-import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +13,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from agents import Agent
 from agents.checkpoints import AGENT_FILE, Checkpoint
 from agents.trained import trained_agent
-from experiments.training.evaluation import Evaluation, evaluate
+from experiments import folders
+from experiments.pages.templating import REPORT
+from experiments.signals import deferred_interrupt
+from experiments.training.evaluation import EVALUATION_FILE, Evaluation, evaluate
 from experiments.training.log import Log
 from experiments.training.settings import yardsticks
 from experiments.training.trainer import Stream, Trainer
@@ -26,25 +27,6 @@ RESUME_FILE = "resume.safetensors"
 _MONITORING_GAMES = 120
 _TRAINING_PER_MONITORING = 25  # Watching takes no more than 4% of the time.
 _SHORTEST_REPORT_SECONDS = 5.0
-
-
-@contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C, or a request to terminate, into an event, so that the update can finish."""
-    asked = threading.Event()
-
-    def note(number: int, frame: object) -> None:
-        if asked.is_set():
-            raise KeyboardInterrupt
-        asked.set()
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield asked
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextlib.contextmanager
@@ -72,6 +54,8 @@ class Loop:
         self._trainer, self._folder, self._command, self._console = trainer, folder, command, console
         self._settings = trainer.settings
         self.seconds = 0.0
+        self.is_saved = False
+        self._measured_steps = 0
 
     def restore(self) -> None:
         path = self._folder / RESUME_FILE
@@ -84,6 +68,7 @@ class Loop:
         try:
             self._trainer.restore(checkpoint.tensors)
             self.seconds = float(checkpoint.notes["seconds"])
+            self._measured_steps = self._trainer.steps
         except (KeyError, ValueError, RuntimeError) as error:
             raise ValueError(f"{path} does not belong to this run: {type(error).__name__}: {error}") from None
 
@@ -94,7 +79,7 @@ class Loop:
         with (
             contextlib.closing(Log(self._folder, trainer.steps)) as log,
             Progress(*columns, console=self._console) as bar,
-            _deferred_interrupt() as interrupted,
+            deferred_interrupt() as interrupted,
         ):
             task = bar.add_task("", total=1.0)
             trainer.compile()
@@ -103,7 +88,9 @@ class Loop:
             saved = report_due = self.seconds
             reported = (trainer.steps, self.seconds)
             while self._done() < 1 and not interrupted.is_set():
+                self.is_saved = False
                 losses = trainer.update(settings.learning_rate * (1 - self._done()))
+                trainer.check_finite(losses)
                 trainer.updates += 1
                 self.seconds = time.monotonic() - began
                 if self.seconds >= report_due or self._done() >= 1 or interrupted.is_set():
@@ -113,7 +100,8 @@ class Loop:
                     reported = (trainer.steps, self.seconds)
                     report_due = self.seconds + max(_SHORTEST_REPORT_SECONDS, _TRAINING_PER_MONITORING * cost)
                 if self.seconds - saved >= settings.checkpoint_seconds:
-                    self._save()
+                    with folders.unless_held_open():
+                        self._save()
                     saved = self.seconds
                 bar.update(task, completed=self._done())
             self._save()
@@ -141,7 +129,10 @@ class Loop:
         notes = {"seconds": str(self.seconds), "sha256": _checksum(snapshot)}
         whole = Checkpoint.of(trainer.game, self._settings.algo, trainer.steps, snapshot, **notes)
         whole.save(self._folder / RESUME_FILE)
+        if trainer.steps != self._measured_steps:
+            folders.discard(self._folder, EVALUATION_FILE, REPORT)
         self._checkpoint().save(self._folder / AGENT_FILE)
+        self.is_saved = True
 
     def _report(self, log: Log, losses: dict[str, float], speed: float) -> str:
         trainer, opponent = self._trainer, yardsticks(self._trainer.game)[0]

@@ -1,5 +1,7 @@
 """Training with `MaskablePPO`."""
 
+from typing import Any
+
 import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import ConvertCallback
@@ -84,6 +86,15 @@ class PpoTrainer(Trainer):
 
     def games_in_play(self) -> dict[str, Array]:
         return {**self._env._batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
+
+    def origin_of_nan(self) -> str | None:
+        buffer: Any = self.model.rollout_buffer
+        last: Any = self.model._last_obs
+        for features in (buffer.observations["position"], *buffer._rows, last["position"], last["actions"]):
+            if len(faults := np.nonzero(~np.isfinite(features))[-1]):
+                kernel = "features" if self.game._supplies("features") else "observe"
+                return f"out[{faults[0]}] of the `{kernel}` kernel of {self.game.name}"
+        return None if np.isfinite(buffer.rewards).all() else f"the `forecast` kernel of {self.game.name}"
 
     def _prepare_opponent(self) -> None:
         if isinstance(self._opponent, Pool):

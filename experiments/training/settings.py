@@ -2,14 +2,17 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from experiments.cli import GAME_HELP, game_options, setting
+from agents.specs import as_text
+from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
 from tilecore import Game
-from tilecore.checks import brief, check_choice, check_integer, check_seed
+from tilecore.checks import check_choice, check_integer, check_number, check_seed
+from tilecore.commands import flag
 from tilecore.envs.batch import MAX_ENVS
 from tilecore.threads import MAX_THREADS
 
@@ -27,8 +30,20 @@ def _by_algorithm(name: str, help: str) -> Any:
     return setting(f"{help} (default: {defaults})", None)
 
 
+class _NotingArguments:
+    """Notes which fields the caller named, which their values cannot tell: a default may be given too."""
+
+    _named: tuple[str, ...]
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        self = super().__new__(cls)
+        positional = [field.name for field in dataclasses.fields(cls)[: len(arguments)]]  # type: ignore[arg-type]
+        object.__setattr__(self, "_named", (*positional, *keywords))
+        return self
+
+
 @dataclass(frozen=True)
-class Settings:
+class Settings(_NotingArguments):
     """Train an agent, and measure it on new deals."""
 
     game: str = setting(GAME_HELP)
@@ -52,6 +67,28 @@ class Settings:
     reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
     device: str = setting("where torch trains the network", "cpu")
     threads: int | None = setting("threads that play games (default: all cores)", None)
+    _: KW_ONLY
+    _absent: InitVar[tuple[str, ...]] = ()
+    """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
+
+    def __post_init__(self, _absent: tuple[str, ...]) -> None:
+        store_plain_numbers(self)
+        if isinstance(self.opponent, os.PathLike):
+            spec = as_text(self.opponent)
+            object.__setattr__(self, "opponent", f"./{SELF}" if spec == SELF else spec)
+        named = set(vars(self).pop("_named")).difference(_absent)
+        absent = [
+            field.name
+            for field in dataclasses.fields(self)
+            if (value := getattr(self, field.name)) is None or (field.name not in named and value == field.default)
+        ]
+        object.__setattr__(self, "_absent", tuple(absent))
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self._values().items() if name not in vars(self)["_absent"]}
+
+    def _values(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def completed(self, game: Game) -> "Settings":
         """These settings, checked, with every default filled in."""
@@ -78,22 +115,19 @@ class Settings:
             "epochs": 100, "batch_size": MAX_STEPS_AN_UPDATE, "threads": MAX_THREADS,
         }  # fmt: skip
         most_numbers = {
-            "minutes": 1e6,
+            "minutes": 1_000_000,
             "checkpoint_seconds": math.inf,
             "learning_rate": 1,
             "trace_decay": 1,
             "exploration": 1,
         }
-        for name, value in vars(self).items():
-            flag = f"--{name.replace('_', '-')}"
-            if name in most_integers and value is not None:
-                check_integer(flag, value, 2 if name == "batch_size" else 1, most_integers[name])
-            if (
-                name in most_numbers
-                and value is not None
-                and not (isinstance(value, int | float) and 0 <= value <= most_numbers[name])
-            ):
-                raise ValueError(f"{flag} must be a number from 0 to {most_numbers[name]:g}, not {brief(value)}")
+        for name, value in self._values().items():
+            if value is None and getattr(Settings, name, None) is None:
+                continue
+            if name in most_integers:
+                check_integer(flag(name), value, 2 if name == "batch_size" else 1, most_integers[name])
+            if name in most_numbers:
+                check_number(flag(name), value, 0, most_numbers[name])
         if self.minutes == 0:
             raise ValueError("--minutes must be more than 0")
         check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)

@@ -50,6 +50,20 @@ class Trainer:
         """The arrays, other than the network's, that `update` changes. `restore` writes into them."""
         raise NotImplementedError
 
+    def origin_of_nan(self) -> str | None:
+        """What of the game's gave the last update a value that is not finite, if anything did."""
+        raise NotImplementedError
+
+    def check_finite(self, losses: dict[str, float]) -> None:
+        """Stop before a network that is no longer numbers can replace a checkpoint."""
+        moments = [tensor for state in self.optimizer.state.values() for tensor in state.values()]
+        tensors = [*self.network.parameters(), *moments, torch.tensor(list(losses.values()))]
+        if not all(tensor.isfinite().all() for tensor in tensors):
+            origin = self.origin_of_nan() or "the network's own training: try a lower --learning-rate"
+            raise ValueError(
+                f"NaN or infinity arose by step {self.steps:,}, in {origin}. Any earlier checkpoint is kept"
+            )
+
     def seed(self, stream: Stream) -> int:
         """A seed for this update alone. So no generator has a state that a checkpoint could lose."""
         return kernel_seed(self.settings.seed, stream, self.updates)

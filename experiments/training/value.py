@@ -12,7 +12,7 @@ from agents.value.model import ValueModel
 from agents.value.network import aligned
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
-from tilecore import OVER, Game
+from tilecore import OVER, Game, State
 from tilecore.jit import Array
 from tilecore.threads import Crew
 
@@ -46,6 +46,7 @@ class ValueTrainer(Trainer):
 
     def update(self, learning_rate: float) -> dict[str, float]:
         positions, values, explored = self._play(self.settings.rollout_steps, self._crew)
+        self._positions = positions.reshape(-1)
         is_over = positions["player"] == OVER
         self.games += int(is_over.sum())
         targets = lambda_returns(values, is_over, explored, self.settings.trace_decay)
@@ -60,6 +61,16 @@ class ValueTrainer(Trainer):
 
     def games_in_play(self) -> dict[str, Array]:
         return {"games": self._games}
+
+    def origin_of_nan(self) -> str | None:
+        game = self.game
+        if game._supplies("inputs"):
+            return f"the `inputs` kernel of {game.name}, or else in training at too high a --learning-rate"
+        for index, seat in np.ndindex(len(self._positions), game.players):
+            seen = State(game, self._positions[index : index + 1], []).observation(seat)
+            if len(faults := np.flatnonzero(~np.isfinite(seen))):
+                return f"out[{faults[0]}] of the `observe` kernel of {game.name}"
+        return None
 
     def _play(self, moves: int, crew: Crew) -> tuple[Array, Array, Array]:
         game, shape = self.game, (self.settings.num_envs, moves)

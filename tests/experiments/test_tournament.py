@@ -14,10 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from experiments import cli
+from experiments import cli, folders
 from experiments.arena.children import Child
 from experiments.arena.display import show
-from experiments.arena.ledger import Ledger
 from experiments.arena.results import write_standings
 from experiments.arena.schedule import Schedule
 from experiments.arena.tally import Tally
@@ -261,10 +260,9 @@ def test_a_newer_or_foreign_folder_gets_the_cause(tmp_path, change, message):
         read_results(tmp_path)
 
 
-@posix_only
 def test_two_events_cannot_write_in_one_folder(tmp_path):
     play(tmp_path, games=2)
-    with closing(Ledger(tmp_path)), pytest.raises(ValueError, match="another tournament is running"):
+    with folders.claim(tmp_path, "", (), resume=True), pytest.raises(ValueError, match="another command is running"):
         play(tmp_path, resume=True)
 
 
@@ -286,17 +284,24 @@ def test_a_full_disk_loses_nothing(tmp_path):
 
 
 @posix_only
-def test_ctrl_c_says_how_to_resume(tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_request_to_stop_writes_the_standings_and_says_how_to_resume(tmp_path, name):
     games = tmp_path / "games.jsonl"
     arguments = ["maori", "greedy", "random", "--games", "100000", "--workers", "2", "--out", tmp_path]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not (games.exists() and games.stat().st_size):
+    with subprocess.Popen(
+        [*COMMAND, *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not (games.exists() and games.read_bytes().count(b"\n") > 1):
             time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(signal.Signals[name])
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == cli.INTERRUPTED
     assert f"--out {tmp_path} --resume" in errors
     assert "Traceback" not in errors
+    assert (tmp_path / "standings.csv").exists() and (tmp_path / "report.html").exists()
     total = len(list(read_records(games))) // 2 * 2 + 4
     assert play(tmp_path, games=total, resume=True).games == total
 

@@ -45,7 +45,7 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     result = run(Settings("piecemaker", {"players": 3}, steps=200, **TINY))
     assert result.folder.parent.name == "runs"
-    files = {path.name.partition(".tfevents")[0] for path in result.folder.iterdir()}
+    files = {path.name.partition(".tfevents")[0] for path in result.folder.glob("[!.]*")}
     assert files == {
         "config.json",
         "evaluation.csv",

@@ -1,0 +1,156 @@
+"""The files that a result depends on, as a hash for each, so that `--resume` can refuse once one has changed."""
+
+import ast
+import hashlib
+import inspect
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from agents.checkpoints import AGENT_FILE
+from agents.specs import parse
+from agents.trained import SHIPPED
+from experiments.blame import OUR_PACKAGES, is_users
+from experiments.games import BUILT_IN
+from tilecore import Game
+
+_KEY = "depends_on"
+Hashes = dict[str, str]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def of_data(game: Game, specs: Iterable[str]) -> Hashes:
+    """Checkpoints, and the files that options name. Take them before the bots start, since a bot may write a log."""
+    named: list[Any] = [] if game.name in BUILT_IN else list(game.options.values())
+    files = {}
+    for spec in map(parse, specs):
+        if spec.kind == "user":
+            named += spec.options.values()
+        elif spec.kind == "checkpoint":
+            path = Path(spec.source)
+            files[spec.source] = path / AGENT_FILE if path.is_dir() else path
+        elif spec.source in SHIPPED:
+            home = Path(getattr(inspect.getmodule(game), "__file__", "")).parent
+            files[f"the shipped {spec.source}"] = home / "weights" / f"{spec.source}.safetensors"
+    for path in (Path(value) for value in named if isinstance(value, str | os.PathLike)):
+        is_own_folder = os.path.isdir(path) and not Path.cwd().is_relative_to(path.resolve())  # noqa: PTH112
+        files |= {file.as_posix(): file for file in (sorted(path.iterdir()) if is_own_folder else [path])}
+    return {name: sha256(path) for name, path in files.items() if os.path.isfile(path)}  # noqa: PTH113
+
+
+def of_code(game: str, specs: Iterable[str], also_in: Iterable[Path] = ()) -> Hashes:
+    """The source of a user's game and bots, with all of the user's that it imports.
+
+    Imports are read from the source, since one inside a function may not have run yet. `also_in` are folders
+    that a bot in another process has put on its import path.
+    """
+    classes = [(spec.source, spec.class_name) for spec in map(parse, specs) if spec.kind == "user"]
+    if game not in BUILT_IN:
+        classes.append(game.rpartition(":")[::2])
+    folders = [*map(os.path.abspath, sys.path), *map(str, sorted(also_in))]
+    return {name: digest for source, cls in classes for name, digest in _of_class(source, cls, folders).items()}
+
+
+def record(folder: Path, saved: dict[str, Any], now: Hashes) -> dict[str, Hashes]:
+    """What to add to `config.json`, which is checked against the `saved` one. That may have no hashes yet."""
+    hashes = saved.get(_KEY, now)
+    check_unchanged(folder, hashes, now)
+    return {_KEY: hashes} if hashes else {}
+
+
+def check_unchanged(folder: Path, saved: object, now: Hashes) -> None:
+    if not isinstance(saved, dict):
+        raise ValueError(f"cannot resume {folder}: the hashes in its config.json are damaged")
+    if changed := [name for name, digest in saved.items() if now.get(name) != digest]:
+        raise ValueError(
+            f"cannot resume {folder}: a file has changed since it was started (see {', '.join(changed)}). "
+            "Put it back as it was, or start anew with another --out"
+        )
+
+
+def _of_class(source: str, class_name: str, folders: list[str]) -> Hashes:
+    if source == "__main__":
+        script = Path(getattr(sys.modules[source], "__file__", ""))
+        code = _definitions(_tree(script), class_name)
+        hashes = {f"{class_name} in the script": hashlib.sha256(ast.unparse(code).encode()).hexdigest()}
+        wanted = list(_imports(code, ""))
+    elif source.endswith(".py"):
+        hashes, wanted = {source: sha256(Path(source))}, list(_imports(_tree(Path(source)), ""))
+        folders = [str(Path(source).resolve().parent), *folders]
+    else:
+        hashes, wanted = {}, [source]
+    seen = set()
+    while wanted:
+        name = wanted.pop()
+        top = name.partition(".")[0]
+        if name in seen or top in ("", *OUR_PACKAGES):
+            continue
+        seen.add(name)
+        parent = name.rpartition(".")[0]
+        wanted.append(parent)
+        file = _find(name, folders)
+        if file and (is_users(file) or top == source.partition(".")[0]):
+            hashes[source if name == source else f"{name}, which {source} imports"] = sha256(file)
+            wanted += _imports(_tree(file), name if file.stem == "__init__" else parent)
+    return dict(sorted(hashes.items()))
+
+
+def _find(module: str, folders: Sequence[str]) -> Path | None:
+    """A module's file, without running it or its packages."""
+    top, *inner = module.split(".")
+    spec = PathFinder.find_spec(top, folders) or next(
+        filter(None, (finder.find_spec(top, None) for finder in sys.meta_path)),  # As for `pip install -e`.
+        None,
+    )
+    for name in inner:
+        spec = spec and PathFinder.find_spec(name, list(spec.submodule_search_locations or ()))
+    return Path(spec.origin) if spec and spec.origin and Path(spec.origin).is_file() else None
+
+
+def _tree(file: Path) -> ast.Module:
+    try:
+        return ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError, OSError):  # A compiled module, or a notebook, which has no file.
+        return ast.Module([], [])
+
+
+def _imports(code: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(code):
+        match node:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names, level):
+                start = package.rsplit(".", level - 1)[0] if level else ""
+                yield from (".".join(filter(None, [start, module, alias.name])) for alias in names)
+            case ast.Call(ast.Attribute(attr="import_module") | ast.Name("import_module"), [ast.Constant(str(name))]):
+                yield name
+
+
+def _definitions(script: ast.Module, class_name: str) -> ast.Module:
+    """What a class in a script is made of. The rest of the script may change, if only to say `resume=True`."""
+    used: set[str] = set()
+    wanted, statements = {class_name}, []
+    while wanted != used:
+        used = wanted
+        statements = [statement for statement in script.body if _defined_by(statement) & used]
+        wanted = used | {node.id for part in statements for node in ast.walk(part) if isinstance(node, ast.Name)}
+    return ast.Module(statements, [])
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return {name}
+        case ast.Import(names) | ast.ImportFrom(names=names):
+            return {alias.asname or alias.name.partition(".")[0] for alias in names}
+        case ast.Assign(targets):
+            ids = (node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name))
+            return set(filter(str.isupper, ids))
+    return set()
