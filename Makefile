@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. Pass flags as in: make train GAME=piecemaker ARGS="--minutes 1"
 PYTHON ?= python3
 GAME ?= maori
+TORCH ?= 2.13.0
 BIN := .venv/bin
 
 .PHONY: train test lint install
@@ -22,7 +23,7 @@ install: .venv/installed
 # Torch comes first and by its version, so that nothing else picks another build of it.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet torch==$(TORCH)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
