@@ -26,7 +26,8 @@ class _Finder:
 
 
 def is_installed(path: Path) -> bool:
-    return "site-packages" in path.parts or not _LIBRARIES.isdisjoint(path.resolve().parents)
+    has_library_name = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return has_library_name or not _LIBRARIES.isdisjoint(path.resolve().parents)
 
 
 def add_folder(folder: Path) -> None:
