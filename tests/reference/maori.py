@@ -69,10 +69,11 @@ class Player:
     def is_complete(self, island):
         return all(beside(cell, edge) in self.laid for cell in island for edge in self.laid[cell].edges)
 
-    def kept(self):
-        """The tiles that are left when incomplete islands have been removed."""
-        lost = {cell for island in self.islands() if not self.is_complete(island) for cell in island}
-        return {cell: tile for cell, tile in self.laid.items() if cell not in lost}
+    def after_removal(self):
+        """The complete islands, and the tiles that are left when the other islands have been removed."""
+        islands = [island for island in self.islands() if self.is_complete(island)]
+        land = set().union(*islands)
+        return islands, {cell: tile for cell, tile in self.laid.items() if cell in land or not tile.is_land}
 
 
 def touch(cell, other):
@@ -187,8 +188,8 @@ class Maori:
         return self.printed_boats + sum(tile.boats for tile in tiles.values())
 
     def scores(self):
-        kept = [player.kept() for player in self.players]
-        scores = [self.board_points(player, tiles) for player, tiles in zip(self.players, kept, strict=True)]
+        islands, kept = zip(*(player.after_removal() for player in self.players), strict=True)
+        scores = list(map(self.board_points, islands, kept))
         for seat in best([self.boats(tiles) for tiles in kept]):
             doubled = sum(tile.boats for cell, tile in kept[seat].items() if cell in self.doubled)
             scores[seat] += self.boats(kept[seat]) + doubled
@@ -196,9 +197,9 @@ class Maori:
             scores[seat] += self.players[seat].shells
         return scores
 
-    def board_points(self, player, kept):
+    def board_points(self, islands, kept):
         points = -len(self.water - kept.keys())
-        for island in filter(player.is_complete, player.islands()):
+        for island in islands:
             palms = sum(kept[cell].palms * (2 if cell in self.doubled else 1) for cell in island)
             points += palms * (2 if any(kept[cell].hut for cell in island) else 1)
         for cell, tile in kept.items():
@@ -207,5 +208,5 @@ class Maori:
                 points += 10
         return points
 
-    def winners(self):
-        return best([(score, player.shells) for score, player in zip(self.scores(), self.players, strict=True)])
+    def winners(self, scores):
+        return best([(score, player.shells) for score, player in zip(scores, self.players, strict=True)])

@@ -136,5 +136,5 @@ class PieceMaker:
     def scores(self):
         return [player.points for player in self.players]
 
-    def winners(self):
-        return best(self.scores())
+    def winners(self, scores):
+        return best(scores)

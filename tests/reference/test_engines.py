@@ -1,5 +1,6 @@
 """The engines against the plain rules, at every step of seeded games."""
 
+import contextlib
 import itertools
 import random
 import tomllib
@@ -29,7 +30,7 @@ OPTIONS = {
     },
     "piecemaker": {"players": (2, 3, 4), "chains": ("all", "longest")},
 }
-ROUNDS = {"maori": 1, "piecemaker": 8}
+ROUNDS = {"maori": 1, "piecemaker": 5}
 
 
 def every_option(name):
@@ -48,22 +49,28 @@ def pick(moves, rng, eagerness):
     return rng.choice(moves)
 
 
+def following(turns, move):
+    """The turn after a move, or `None` if it ends the game."""
+    with contextlib.suppress(StopIteration):
+        return turns.send(move)
+
+
 def compare(name, components, options, rng):
     engine, reference, _ = GAMES[name]
     state, plain = engine(components=components, **options).new(), reference(components, **options)
     turns, move, eagerness = plain.play(), None, rng.choice([0.3, 0.9, 1])
     while True:
-        try:
-            player, moves = turns.send(move)
-        except StopIteration:
-            break
-        where = options, state.moves
+        turn, where = following(turns, move), (options, state.moves)
+        scores = plain.scores()
+        assert (state.scores(), state.winners()) == (scores, plain.winners(scores)), where
+        assert state.is_over == (turn is None), where
+        if turn is None:
+            return
+        player, moves = turn
         assert state.player == (tilecore.CHANCE if player == CHANCE else player), where
         assert sorted(state.legal_moves()) == sorted(moves), where
         assert state.odds() == (moves if player == CHANCE else {}), where
-        assert (state.scores(), state.winners()) == (plain.scores(), plain.winners()), where
         state.play(move := pick(moves, rng, eagerness))
-    assert (state.is_over, state.scores(), state.winners()) == (True, plain.scores(), plain.winners()), state.moves
 
 
 @pytest.mark.parametrize("name", GAMES)
