@@ -5,6 +5,7 @@ from pathlib import Path
 
 from experiments.arena.results import Results
 from experiments.arena.sprt import BOUND
+from tilecore.commands import quoted
 
 
 def extent(results: Results) -> str:
@@ -23,7 +24,7 @@ def shares_seats(results: Results) -> bool:
 def stop(folder: Path, saved: int, planned: int) -> str:
     return (
         f"Stopped at {saved:,} of {_count(planned, 'game')}. "
-        f'To go on, unless it is still running, repeat the command with --out "{folder}" --resume'
+        f"To go on, unless it is still running, repeat the command with --out {quoted(folder)} --resume"
     )
 
 

@@ -11,6 +11,7 @@ from experiments.pages.positions import replay_data
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import Strips
+from tilecore.commands import quoted
 
 _MOST_FRAMES = 20
 
@@ -20,11 +21,11 @@ def _samples(results: Results) -> list[dict[str, Any]]:
     reasons: dict[int, list[str]] = {}
     for reason in results.samples:
         reasons.setdefault(results.sample_numbers[reason], []).append(reason)
-    game = f' --game "{results.config["game"]}"' if ":" in results.config["game"] else ""
+    game = ("--game", results.config["game"]) if ":" in results.config["game"] else ()
     samples = []
     for number, labels in reasons.items():
         record = results.samples[labels[0]]
-        command = f'python -m experiments.replay "{results.folder}"{game} --number {number} --out game.html'
+        command = f"python -m experiments.replay {quoted(results.folder, *game)} --number {number} --out game.html"
         sample = {"label": " and ".join(labels).capitalize(), "record": record, "command": command, "replay": None}
         try:
             sample["replay"] = replay_data(record, opens_at_end=True, most_frames=_MOST_FRAMES)

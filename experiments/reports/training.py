@@ -14,6 +14,7 @@ from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
 from experiments.training.evaluation import EVALUATION_FILE
+from tilecore.commands import quoted
 
 Row = dict[str, float]
 _MOST_POINTS = 1000
@@ -58,7 +59,7 @@ def _shortfall(config: dict[str, Any], latest: Row) -> str | None:
 
 
 def _stop(folder: Path, game: object, where: str) -> str:
-    command = f'python -m experiments.train "{game}" --out "{folder}" --resume'
+    command = f"python -m experiments.train {quoted(game, '--out', folder, '--resume')}"
     return f"Stopped {where}. To go on, unless it is still running: {command}"
 
 

@@ -127,7 +127,7 @@ def test_twenty_wins_to_none_exclude_a_tie_in_every_figure(tmp_path):
 
 
 def test_a_narrow_terminal_keeps_a_long_name_whole(tmp_path, capsys, monkeypatch):
-    results, name = play(tmp_path, games=2), "experiments/december/checkpoints/agent.safetensors"
+    results, name = play(tmp_path, games=2), "experiments/december/wider_network/checkpoints/agent.safetensors:sims=200"
     results.standings[0] = dataclasses.replace(results.standings[0], bot=name)
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "80")
