@@ -61,7 +61,9 @@ def _saved_settings(folder: Path, config: dict[str, Any]) -> Settings:
     except KeyError as error:
         raise ValueError(f"{folder / folders.CONFIG} is damaged: it lacks {error}") from None
     # Some folders hold a NumPy integer as text.
-    numbers = {name: int(text) for name, text in values.items() if isinstance(text, str) and text.isdecimal()}
+    numbers: dict[str, Any] = {
+        name: int(text) for name, text in values.items() if isinstance(text, str) and text.isdecimal()
+    }
     numbers.pop("opponent", None)
     return Settings(**values | numbers)
 

@@ -16,8 +16,8 @@ def _bytes_needed(game: Game, settings: Any) -> int:
     if settings.algo == "mcts":
         return 2 * steps * game._spec.start.itemsize
     observation = 4 * Observer(game, "actions").size
-    # Three batches of observations are alive at once. About a tenth of each is kept, and then copied.
-    return 3 * settings.num_envs * observation + steps * observation // 5
+    # Up to four batches of observations are alive at once. About a tenth of each is kept, and then copied.
+    return 4 * settings.num_envs * observation + steps * observation // 5
 
 
 @contextlib.contextmanager
