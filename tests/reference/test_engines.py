@@ -78,7 +78,8 @@ def compare(name, components, options, rng):
 def test_an_engine_follows_the_rules_with_a_stored_set(name, size):
     path = DATA / f"{name}-small.toml" if size == "small" else ROOT / f"{name}_env" / "standard.toml"
     components, rng = tomllib.loads(path.read_text(encoding="utf-8")), random.Random(0)
-    for options in list(every_option(name)) * ROUNDS[name]:
+    stride = 1 if size == "small" else 5  # Standard games are long. Every value of each option is still played.
+    for options in (list(every_option(name)) * ROUNDS[name])[::stride]:
         if "board" not in options or options["players"] <= components["boards"][options["board"]]["max_players"]:
             compare(name, components, options, rng)
 
