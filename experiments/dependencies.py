@@ -65,12 +65,12 @@ def record(folder: Path, saved: dict[str, Any], now: Hashes) -> dict[str, Hashes
     return {_KEY: hashes} if hashes else {}
 
 
-def check_unchanged(folder: Path, saved: object, now: Hashes) -> None:
+def check_unchanged(folder: Path, saved: object, now: Hashes, what: str = "a file") -> None:
     if not isinstance(saved, dict):
         raise ValueError(f"cannot resume {folder}: the hashes in its config.json are damaged")
     if changed := [name for name, digest in saved.items() if now.get(name) != digest]:
         raise ValueError(
-            f"cannot resume {folder}: a file has changed since it was started (see {', '.join(changed)}). "
+            f"cannot resume {folder}: {what} has changed since it was started (see {', '.join(changed)}). "
             "Put it back as it was, or start anew with another --out"
         )
 

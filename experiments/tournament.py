@@ -173,7 +173,7 @@ def _configure(settings: Settings, game: Game, event: Event, folder: Path, saved
     games = DEFAULT_SPRT_GAMES if settings.sprt else DEFAULT_GAMES
     if settings.resume:
         folders.check_unchanged(folder, saved, fixed)
-        dependencies.check_unchanged(folder, saved.get("bot_sha256"), files)
+        dependencies.check_unchanged(folder, saved.get("bot_sha256"), files, "a bot's file")
         games = check_integer(f"{folder / folders.CONFIG}: games", saved.get("games"), 1, MAX_GAMES)
     return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": settings.games or games}, default=str))
 
