@@ -2,21 +2,10 @@
 
 from typing import Literal
 
-from maori_env import (
-    breakdown,
-    choices,
-    drawing,
-    features,
-    inputs,
-    notation,
-    observations,
-    rules,
-    scoring,
-    tables,
-    text,
-    worth,
-)
-from maori_env.components import FORMAT, MARKET_SPACES
+from maori_env.encoding import greedy, observations, policy_features, value_inputs
+from maori_env.engine import notation, rules, scoring, tables
+from maori_env.engine.components import FORMAT, MARKET_SPACES
+from maori_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
 from tilecore.components import ComponentSource, total_count
 
@@ -40,11 +29,11 @@ class Maori(Game):
         rules.is_opening,
         scoring.score,
         scoring.tiebreak,
-        worth.worths,
-        worth.forecast,
+        greedy.worths,
+        greedy.forecast,
         observations.observe,
-        features.features,
-        inputs.inputs,
+        policy_features.features,
+        value_inputs.inputs,
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)
@@ -63,8 +52,8 @@ class Maori(Game):
             observation=observations.observation_shapes(rulebook[0], data["boards"][self.board]["rows"]),
             max_margin=self._max_margin(int(rulebook["spaces"].item())),
             max_moves=self._max_moves(),
-            feature_count=features.FEATURE_COUNT,
-            input_count=inputs.INPUT_COUNT,
+            feature_count=policy_features.FEATURE_COUNT,
+            input_count=value_inputs.INPUT_COUNT,
             typical_margin=20,
             typical_worth=6,
         )

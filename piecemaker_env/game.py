@@ -2,22 +2,11 @@
 
 from typing import Literal
 
-from piecemaker_env import (
-    breakdown,
-    choices,
-    drawing,
-    features,
-    inputs,
-    notation,
-    observations,
-    rules,
-    scoring,
-    tables,
-    text,
-    worth,
-)
-from piecemaker_env.components import FORMAT, SINGLES_EACH
-from piecemaker_env.layout import SLOTS
+from piecemaker_env.encoding import greedy, observations, policy_features, value_inputs
+from piecemaker_env.engine import notation, rules, scoring, tables
+from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
+from piecemaker_env.engine.layout import SLOTS
+from piecemaker_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
 from tilecore.components import ComponentSource
 
@@ -38,11 +27,11 @@ class PieceMaker(Game):
         rules.pile,
         rules.is_opening,
         scoring.score,
-        worth.worths,
+        greedy.worths,
         observations.observe,
-        features.features,
-        inputs.inputs,
-        features.forecast,
+        policy_features.features,
+        value_inputs.inputs,
+        policy_features.forecast,
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)
@@ -62,8 +51,8 @@ class PieceMaker(Game):
             observation=observations.observation_shapes(self.players, self._component_data),
             max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
-            feature_count=features.FEATURE_COUNT,
-            input_count=inputs.INPUT_COUNT,
+            feature_count=policy_features.FEATURE_COUNT,
+            input_count=value_inputs.INPUT_COUNT,
             typical_margin=rulebook["best_card"].item(),
             typical_worth=8,
         )

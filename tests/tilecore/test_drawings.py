@@ -10,11 +10,11 @@ import pytest
 import agents
 from experiments.play.offers import moves_among
 from maori_env import Maori
-from maori_env import art as maori_art
-from maori_env.drawing import Plan as MaoriPlan
+from maori_env.view import art as maori_art
+from maori_env.view.drawing import Plan as MaoriPlan
 from piecemaker_env import PieceMaker
-from piecemaker_env import art as piecemaker_art
-from piecemaker_env.drawing import Plan as PieceMakerPlan
+from piecemaker_env.view import art as piecemaker_art
+from piecemaker_env.view.drawing import Plan as PieceMakerPlan
 from tilecore import svg
 from tilecore.bits import COLUMNS, ROW
 from tilecore.loading import load_class

@@ -1,0 +1,1 @@
+"""A Maori position as numbers, for environments, bots and networks. Encoders share only `measures`."""

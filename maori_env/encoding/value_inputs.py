@@ -1,0 +1,197 @@
+"""A seat's position as the value network sees it.
+
+There is one part for each empty space that an island or a half wreath is waiting on, one for what
+the market offers, and one for the rest. A *shape* is a tile's land edges and its east and west half
+wreaths, six bits in all, so a set of shapes is one integer, and matching is an AND.
+"""
+
+import numpy as np
+
+from maori_env.encoding.greedy import live_tiles
+from maori_env.encoding.policy_features import best_rivals
+from maori_env.engine.board import across_land, islands_of, loose_edges, total
+from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
+from maori_env.engine.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS
+from maori_env.engine.rules import free_steps, within_reach
+from maori_env.engine.scoring import WREATH_POINTS, kept_tiles, palm_points, whole_wreaths
+from tilecore.bits import BITS, ROW, lowest_bit, popcount
+from tilecore.components import MAX_KINDS
+from tilecore.jit import Array, Struct, kernel
+from tilecore.memory import local_array
+from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_lead, mark_one, mark_pair, mark_triple
+
+
+def _shapes_with(name: str) -> int:
+    bit = SHAPE_BITS.index(name)
+    return int(np.uint64(sum(1 << shape for shape in range(64) if shape >> bit & 1)).astype(np.int64))
+
+
+_NORTH, _EAST, _SOUTH, _WEST, _WREATH_EAST, _WREATH_WEST = map(_shapes_with, SHAPE_BITS)
+_ANY_SHAPE = -1
+_PATTERNS = 3**4  # Each side of a space is open, needs land or needs water.
+_TURNS, _PRICES, _CHEAP = 17, 6, 3
+_OUT_OF_REACH = _PRICES - 1
+
+_inputs = Numbering()
+# For each space that is waited on
+PATTERN_AND_WREATHS = _inputs.group(_PATTERNS, 4)
+PALMS_AT_STAKE = _inputs.group(16)
+POINTS_AT_STAKE = _inputs.group(1)
+WREATHS_AT_STAKE = _inputs.group(3)
+EDGES_AND_HUT = _inputs.group(5, 2)
+TURNS_TO_FILL = _inputs.group(_TURNS)
+WAITED_ON = _inputs.group(7)
+FILLER_PRICE = _inputs.group(_PRICES, 2)
+FILLERS = _inputs.group(5)
+CLOSER_PRICE = _inputs.group(_PRICES, 2)
+STORED_HELPS = _inputs.group(3)
+ATOLL_AND_REACH = _inputs.group(2, 2)
+# For the market
+OFFER = _inputs.group(MAX_KINDS, 2)
+OFFER_PRICE = _inputs.group(_CHEAP, 3, 2)
+BUDGET = _inputs.group(8)
+OFFER_TURNS = _inputs.group(_TURNS)
+# For the rest
+EMPTY = _inputs.group(BITS)
+SMALL_BOAT = _inputs.group(BITS)
+PLAIN_PATTERN = _inputs.group(_PATTERNS)
+BANKED = _inputs.group(1)
+EMPTY_COUNT = _inputs.group(_TURNS + 4)
+TURNS_LEFT = _inputs.group(_TURNS)
+IN_REACH = _inputs.group(9)
+SHELLS = _inputs.group(20)
+SHELL_LEAD = _inputs.group(11)
+BOATS = _inputs.group(10)
+BOAT_LEAD = _inputs.group(9)
+BONUSES = _inputs.group(1)
+STORED = _inputs.group(MAX_KINDS + 1)
+STORED_FITS = _inputs.group(3)
+WAIT_AND_END = _inputs.group(MOST_PLAYERS, 2, 2)
+PASSES = _inputs.group(1)
+INPUT_COUNT = _inputs.count
+
+
+@kernel
+def _side(is_open: int, needs_land: int, with_land: int) -> tuple[int, int]:
+    """What one side of a space asks of a tile, as a digit, and the shapes that give it."""
+    return (0, _ANY_SHAPE) if is_open & 1 else (1, with_land) if needs_land & 1 else (2, ~with_land)
+
+
+@kernel
+def _demand(board: Struct, empty: int, bit: int) -> tuple[int, int]:
+    """An empty space's pattern, and the shapes that fit there without facing the rim."""
+    north, shapes_north = _side(empty << ROW >> bit, board.south << ROW >> bit, _NORTH)
+    east, shapes_east = _side(empty >> 1 >> bit, board.west >> 1 >> bit, _EAST)
+    south, shapes_south = _side(empty >> ROW >> bit, board.north >> ROW >> bit, _SOUTH)
+    west, shapes_west = _side(empty << 1 >> bit, board.east << 1 >> bit, _WEST)
+    return ((north * 3 + east) * 3 + south) * 3 + west, shapes_north & shapes_east & shapes_south & shapes_west
+
+
+@kernel
+def _survey_market(rules: Struct, state: Struct, own: Struct, wait: int, shapes: Array, prices: Array) -> None:
+    """Each market tile's shapes and its price. A seat that must wait is taken to find the ship a step on for each."""
+    for space in range(MARKET_SPACES):
+        shapes[space] = 0 if state.market[space] == NOTHING else rules.kinds[state.market[space]].shapes
+        prices[space] = _OUT_OF_REACH
+    free, budget = free_steps(rules, own) + wait, min(own.shells, _OUT_OF_REACH - 1)
+    for steps in range(1, free + budget + 1):
+        fare, line = max(0, steps - free), rules.facing[(state.ship + wait + steps) & BERTHS - 1]
+        for depth in range(min(MARKET_SIDE, budget - fare + 1)):
+            space = line[depth]
+            if not shapes[space] and state.market[space] != NOTHING:  # A volcano.
+                break
+            prices[space] = min(prices[space], fare + depth)
+
+
+@kernel
+def _supply(shapes: Array, prices: Array, wanted: int) -> tuple[int, int]:
+    """How many market tiles have a wanted shape, and the lowest price of one."""
+    count, cheapest = 0, _OUT_OF_REACH
+    for space in range(MARKET_SPACES):
+        serves = shapes[space] & wanted != 0
+        count, cheapest = count + serves, min(cheapest, prices[space] if serves else _OUT_OF_REACH)
+    return count, cheapest
+
+
+@kernel
+def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
+    own = state.seats[seat]
+    board = own.board
+    empty, live, kept = rules.water & ~board.laid, live_tiles(rules, board), kept_tiles(board)
+    with_hut = islands_of(board, board.hut)
+    wait = (seat - state.mover - (state.player < 0 or state.phase == BOATING)) % rules.players
+    fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
+    turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else int(wait < state.turns_left)
+    reach, stored = within_reach(rules, own, 0), 0 if own.stored == NOTHING else rules.kinds[own.stored].shapes
+    shapes, prices = local_array(MARKET_SPACES, np.int64), local_array(MARKET_SPACES, np.int64)
+    _survey_market(rules, state, own, wait, shapes, prices)
+
+    half_west, half_east = (board.wreath_east & live) << 1 & empty, (board.wreath_west & live) >> 1 & empty
+    waited_on = across_land(board, live) & empty | half_west | half_east
+    fitting = helping = 0
+    spaces = waited_on
+    while spaces:
+        bit = lowest_bit(spaces)
+        spaces &= spaces - 1
+        spot = 1 << bit
+        pattern, fillers = _demand(board, empty, bit)
+        wreaths = (half_west >> bit & 1) + 2 * (half_east >> bit & 1)
+        closers = fillers & ((half_west >> bit & 1) * _WREATH_WEST | (half_east >> bit & 1) * _WREATH_EAST)
+        facing = spot >> ROW & board.south | spot << ROW & board.north | spot >> 1 & board.east | spot << 1 & board.west
+        islands = islands_of(board, facing & live)
+        palms = palm_points(rules, board, islands, with_hut)
+        lost_wreaths = whole_wreaths(board, live) - whole_wreaths(board, live & ~islands)
+        count, price = _supply(shapes, prices, fillers)
+        fitting, helping = fitting | fillers, helping | (fillers if islands else closers)
+        mark_pair(sheet, PATTERN_AND_WREATHS, pattern, wreaths)
+        mark_one(sheet, PALMS_AT_STAKE, palms)
+        mark_amount(sheet, POINTS_AT_STAKE, (palms + popcount(islands) + WREATH_POINTS * lost_wreaths) / 8)
+        mark_one(sheet, WREATHS_AT_STAKE, lost_wreaths)
+        mark_pair(sheet, EDGES_AND_HUT, loose_edges(board, islands), islands & with_hut != 0)
+        mark_one(sheet, TURNS_TO_FILL, turns)
+        mark_one(sheet, WAITED_ON, popcount(waited_on))
+        mark_pair(sheet, FILLER_PRICE, price, wait == 0)
+        mark_one(sheet, FILLERS, count)
+        if wreaths:
+            count, price = _supply(shapes, prices, closers)
+            mark_pair(sheet, CLOSER_PRICE, price, wait == 0 if price < _OUT_OF_REACH else count > 0)
+        mark_one(sheet, STORED_HELPS, int(stored & fillers != 0) + int(stored & closers != 0))
+        mark_pair(sheet, ATOLL_AND_REACH, rules.atoll & spot != 0, reach & spot != 0)
+        end_part(sheet)
+
+    spaces = empty & ~waited_on
+    while spaces:
+        pattern, fillers = _demand(board, empty, lowest_bit(spaces))
+        spaces &= spaces - 1
+        fitting |= fillers
+        mark_one(sheet, PLAIN_PATTERN, pattern)
+    boats, kept_boats = total(board.boats, live), total(board.boats, kept)
+    banked = palm_points(rules, board, kept, with_hut) + WREATH_POINTS * whole_wreaths(board, kept) + popcount(kept)
+    bonuses = (own.shells >= most_shells) * own.shells + (boats >= most_boats) * (rules.printed_boats + kept_boats)
+    mark_cells(sheet, EMPTY, empty)
+    mark_cells(sheet, SMALL_BOAT, own.small_boat)
+    mark_amount(sheet, BANKED, banked / 8)
+    mark_one(sheet, EMPTY_COUNT, popcount(empty))
+    mark_one(sheet, TURNS_LEFT, turns)
+    mark_one(sheet, IN_REACH, popcount(empty & reach))
+    mark_one(sheet, SHELLS, own.shells)
+    mark_lead(sheet, SHELL_LEAD, own.shells - most_shells)
+    mark_one(sheet, BOATS, boats)
+    mark_lead(sheet, BOAT_LEAD, boats - most_boats)
+    mark_amount(sheet, BONUSES, bonuses / 8)
+    mark_one(sheet, STORED, own.stored + 1)
+    mark_one(sheet, STORED_FITS, int(stored & fitting != 0) + int(stored & helping != 0))
+    mark_triple(sheet, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
+    mark_amount(sheet, PASSES, state.passes / rules.players)
+    end_part(sheet)
+
+    if wait == 0 and turns:
+        for space in range(MARKET_SPACES):
+            if prices[space] < _CHEAP and shapes[space]:
+                use = int(shapes[space] & fitting != 0) + int(shapes[space] & helping != 0)
+                mark_triple(sheet, OFFER_PRICE, prices[space], use, own.stored == NOTHING)
+                if use and prices[space] < _CHEAP - 1:
+                    mark_pair(sheet, OFFER, state.market[space], use - 1)
+        mark_one(sheet, BUDGET, own.shells)
+        mark_one(sheet, OFFER_TURNS, turns)
+        end_part(sheet)

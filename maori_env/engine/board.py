@@ -1,0 +1,114 @@
+"""One player's board: matching tiles, islands and the small boat, all as shifts of bitboards."""
+
+from maori_env.engine.layout import DIGITS
+from tilecore.bits import ROW, around, popcount
+from tilecore.jit import Array, Struct, kernel
+from tilecore.memory import layers
+
+
+@kernel
+def lay(board: Struct, face: Struct, bit: int) -> None:
+    board_layers, face_layers = layers(board), layers(face)
+    for layer in range(len(board_layers)):
+        board_layers[layer] |= face_layers[layer] << bit
+
+
+@kernel
+def lift(board: Struct, spaces: int) -> None:
+    board_layers = layers(board)
+    for layer in range(len(board_layers)):
+        board_layers[layer] &= ~spaces
+
+
+@kernel
+def total(digits: Array, spaces: int) -> int:
+    """How many palms or boats lie on these spaces."""
+    count = 0
+    for digit in range(DIGITS):
+        count += popcount(digits[digit] & spaces) << digit
+    return count
+
+
+@kernel
+def _clashing(board: Struct, their_land: int, our_land: int) -> int:
+    return their_land ^ board.laid * our_land  # With land on our side, the laid tiles that have none.
+
+
+@kernel
+def matching_spaces(rules: Struct, board: Struct, face: Struct) -> int:
+    """The empty spaces where land meets land and water meets water on all four sides."""
+    clashes = (
+        _clashing(board, board.south, face.north) << ROW
+        | _clashing(board, board.north, face.south) >> ROW
+        | _clashing(board, board.east, face.west) << 1
+        | _clashing(board, board.west, face.east) >> 1
+    )
+    return rules.water & ~board.laid & ~clashes
+
+
+@kernel
+def across_land(board: Struct, tiles: int) -> int:
+    """The spaces that the land edges of these tiles face."""
+    return (
+        (tiles & board.north) >> ROW
+        | (tiles & board.south) << ROW
+        | (tiles & board.west) >> 1
+        | (tiles & board.east) << 1
+    )
+
+
+@kernel
+def islands_of(board: Struct, tiles: int) -> int:
+    """All tiles of the islands that these tiles belong to."""
+    while True:
+        grown = tiles | across_land(board, tiles) & board.laid
+        grown |= across_land(board, grown) & board.laid
+        if grown == tiles:
+            return tiles
+        tiles = grown
+
+
+@kernel
+def _edges_missing(board: Struct, spaces: int) -> tuple[int, int, int, int]:
+    return (
+        board.north & ~(spaces << ROW),
+        board.east & ~(spaces >> 1),
+        board.south & ~(spaces >> ROW),
+        board.west & ~(spaces << 1),
+    )
+
+
+@kernel
+def islands_leaving(board: Struct, spaces: int) -> int:
+    """The islands with a land edge that faces none of these spaces."""
+    north, east, south, west = _edges_missing(board, spaces)
+    return islands_of(board, north | east | south | west)
+
+
+@kernel
+def loose_edges(board: Struct, tiles: int) -> int:
+    """How many land edges of these tiles meet no tile."""
+    north, east, south, west = _edges_missing(board, board.laid)
+    return popcount(north & tiles) + popcount(east & tiles) + popcount(south & tiles) + popcount(west & tiles)
+
+
+@kernel
+def rowing_range(seat: Struct, steps: int) -> int:
+    """The tiles that the small boat can reach."""
+    reached = seat.small_boat
+    for _ in range(steps):
+        grown = around(reached) & seat.board.laid
+        if grown == reached:
+            break
+        reached = grown
+    return reached
+
+
+@kernel
+def rowing_steps(seat: Struct, goals: int) -> int:
+    """The fewest steps to one of the goals, which the small boat must be able to reach."""
+    reached, steps = seat.small_boat, 0
+    while not reached & goals:
+        reached = around(reached) & seat.board.laid
+        steps += 1
+    return steps

@@ -1,0 +1,269 @@
+"""The rules of Maori: which moves are legal, and what they do. `docs/maori.md` has them in words."""
+
+from maori_env.engine.board import lay, lift, matching_spaces, rowing_range, rowing_steps, total
+from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
+from maori_env.engine.layout import (
+    ADVANCED,
+    BASIC,
+    BERTHS,
+    BOATING,
+    CHOICES,
+    DISCARD,
+    EXPERT,
+    FIRST_PLACE,
+    FIRST_START,
+    LAYING_STORED,
+    LAYING_TAKEN,
+    NOTHING,
+    PASS,
+    REFILLING,
+    REMOVING,
+    SAILING,
+    SETTING_UP,
+    STARTING,
+    TURNS,
+    UNSTORE,
+)
+from tilecore.bits import around, list_bits, popcount
+from tilecore.hooks import CHANCE, OVER
+from tilecore.jit import Array, Struct, kernel
+
+PASSING_ROUNDS = 4
+
+
+# What things cost
+
+
+@kernel
+def free_steps(rules: Struct, seat: Struct) -> int:
+    return rules.printed_boats + total(seat.board.boats, seat.board.laid)
+
+
+@kernel
+def sailing_price(rules: Struct, seat: Struct, action: int) -> int:
+    steps, choice = action // CHOICES + 1, action % CHOICES
+    return max(0, steps - free_steps(rules, seat)) + (choice if choice < UNSTORE else 0)
+
+
+@kernel
+def laying_price(rules: Struct, seat: Struct, bit: int) -> int:
+    return rowing_steps(seat, around(1 << bit)) if seat.small_boat else 0
+
+
+@kernel
+def boating_price(rules: Struct, seat: Struct, bit: int) -> int:
+    return 0 if rules.rows_before else rowing_steps(seat, 1 << bit)
+
+
+# What is legal
+
+
+@kernel
+def within_reach(rules: Struct, seat: Struct, shells: int) -> int:
+    """The spaces that the small boat allows a tile on, for at most this many shells."""
+    if not seat.small_boat:
+        return rules.water
+    return around(rowing_range(seat, shells if rules.rows_before else 0))
+
+
+@kernel
+def can_lay(rules: Struct, seat: Struct, kind: int, shells: int) -> bool:
+    tile = rules.kinds[kind]
+    spaces = matching_spaces(rules, seat.board, tile.faces[0])
+    for turns in range(1, tile.distinct_turns):
+        spaces |= matching_spaces(rules, seat.board, tile.faces[turns])
+    return spaces & within_reach(rules, seat, shells) != 0
+
+
+@kernel
+def removable(seat: Struct) -> int:
+    return seat.board.laid & ~seat.small_boat
+
+
+@kernel
+def placement(rules: Struct, action: int) -> tuple[int, int]:
+    """The turns and the bit of a `place` action."""
+    turns, space = 0, action - FIRST_PLACE
+    while space >= rules.spaces:  # Nearly always no turn, and so cheaper than dividing.
+        turns, space = turns + 1, space - rules.spaces
+    return turns, rules.bit_of[space]
+
+
+@kernel
+def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
+    free = free_steps(rules, seat)
+    can_store = seat.stored == NOTHING
+    can_discard = removable(seat) != 0 if rules.discards_laid else not can_store
+    count = 0
+    for steps in range(1, min(BERTHS, free + seat.shells) + 1):
+        shells = seat.shells - max(0, steps - free)
+        first = (steps - 1) * CHOICES
+        for depth in range(min(MARKET_SIDE, shells + 1)):
+            kind = state.market[rules.facing[(state.ship + steps) % BERTHS, depth]]
+            if kind == NOTHING:
+                continue
+            if rules.kinds[kind].volcano:
+                break
+            actions[count] = first + depth
+            count += can_store or can_lay(rules, seat, kind, shells - depth)
+        actions[count] = first + UNSTORE
+        count += not can_store and can_lay(rules, seat, seat.stored, shells)
+        actions[count] = first + DISCARD
+        count += can_discard
+        actions[count] = first + PASS
+        count += 1
+    return count
+
+
+@kernel
+def _layings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
+    tile = rules.kinds[state.hand]
+    reach = within_reach(rules, seat, seat.shells)
+    count = 0
+    for turns in range(tile.distinct_turns):
+        spaces = matching_spaces(rules, seat.board, tile.faces[turns]) & reach
+        count = list_bits(actions, count, spaces, FIRST_PLACE + turns * rules.spaces, rules.space_of)
+    actions[count] = rules.store
+    return count + (state.phase == LAYING_TAKEN and seat.stored == NOTHING)
+
+
+@kernel
+def legal(rules: Struct, state: Struct, actions: Array) -> int:
+    seat = state.seats[state.mover]
+    if state.phase == SAILING:
+        return _sailings(rules, state, seat, actions)
+    if state.phase == STARTING:
+        for berth in range(BERTHS):
+            actions[berth] = FIRST_START + berth
+        return BERTHS
+    if state.phase == REMOVING:
+        return list_bits(actions, 0, removable(seat), rules.first_remove, rules.space_of)
+    if state.phase == BOATING:
+        tiles = seat.board.laid if rules.rows_before else rowing_range(seat, seat.shells)
+        return list_bits(actions, 0, tiles, rules.first_boat, rules.space_of)
+    return _layings(rules, state, seat, actions)
+
+
+@kernel
+def is_opening(rules: Struct, action: int) -> bool:
+    choice = action % CHOICES
+    return action < FIRST_START and choice != PASS and (choice != DISCARD or rules.discards_laid)
+
+
+@kernel
+def odds(rules: Struct, state: Struct, weights: Array) -> int:
+    for kind in range(rules.kind_count):
+        weights[kind] = state.pile[kind]
+    if state.phase == SETTING_UP:
+        for kind in range(rules.kind_count):
+            weights[kind] *= not rules.kinds[kind].volcano
+    return rules.kind_count
+
+
+# What moves do
+
+
+@kernel
+def _pay(state: Struct, seat: Struct, shells: int) -> None:
+    seat.shells -= shells
+    state.supply += shells
+
+
+@kernel
+def _next_turn(rules: Struct, state: Struct) -> None:
+    state.mover = state.mover + 1 if state.mover + 1 < rules.players else 0
+    state.player, state.phase, state.gap = state.mover, SAILING, NOTHING
+
+
+@kernel
+def _end_turn(rules: Struct, state: Struct, seat: Struct) -> None:
+    if state.turns_left != NOTHING:
+        state.turns_left -= 1
+    elif seat.board.laid == rules.water:
+        state.turns_left = rules.players - 1
+    elif state.passes == PASSING_ROUNDS * rules.players:
+        state.turns_left = 0
+
+    if state.turns_left == 0:
+        state.player = OVER
+    elif state.gap != NOTHING and state.tiles_left:
+        state.player, state.phase = CHANCE, REFILLING
+    else:
+        _next_turn(rules, state)
+
+
+@kernel
+def _draw(rules: Struct, state: Struct, kind: int) -> None:
+    state.market[state.gap] = kind
+    state.pile[kind] -= 1
+    state.tiles_left -= 1
+    if state.phase == REFILLING:
+        _next_turn(rules, state)
+    elif state.gap + 1 < MARKET_SPACES:
+        state.gap += 1
+    else:
+        state.player, state.phase = state.mover, STARTING
+
+
+@kernel
+def _sail(rules: Struct, state: Struct, seat: Struct, action: int) -> None:
+    _pay(state, seat, sailing_price(rules, seat, action))
+    state.ship = (state.ship + action // CHOICES + 1) % BERTHS
+    choice = action % CHOICES
+    state.passes = state.passes + 1 if choice == PASS else 0
+    if choice < UNSTORE:
+        state.gap = rules.facing[state.ship, choice]
+        state.hand, state.phase = state.market[state.gap], LAYING_TAKEN
+        state.market[state.gap] = NOTHING
+    elif choice == UNSTORE:
+        state.hand, state.phase = seat.stored, LAYING_STORED
+        seat.stored = NOTHING
+    elif choice == DISCARD and rules.discards_laid:
+        state.phase = REMOVING
+    elif choice == DISCARD:
+        seat.stored = NOTHING
+
+
+@kernel
+def _place(rules: Struct, state: Struct, seat: Struct, action: int) -> None:
+    turns, bit = placement(rules, action)
+    tile = rules.kinds[state.hand]
+    _pay(state, seat, laying_price(rules, seat, bit))
+    _pay(state, seat, -min(tile.shells, state.supply))
+    lay(seat.board, tile.faces[turns], bit)
+    seat.tiles[bit] = state.hand * TURNS + turns
+    if rules.variant == EXPERT or (rules.variant != BASIC and not seat.small_boat):
+        seat.small_boat = 1 << bit
+
+
+@kernel
+def play(rules: Struct, state: Struct, move: int) -> None:
+    seat = state.seats[state.mover]
+    if state.player == CHANCE:
+        _draw(rules, state, move)
+        return
+    if state.phase == STARTING:
+        state.ship = move - FIRST_START
+        _next_turn(rules, state)
+        return
+
+    if move < FIRST_START:
+        _sail(rules, state, seat, move)
+        if state.phase != SAILING:
+            return
+    elif move < rules.store:
+        _place(rules, state, seat, move)
+    elif move == rules.store:
+        seat.stored = state.hand
+    elif move < rules.first_boat:
+        lift(seat.board, 1 << rules.bit_of[move - rules.first_remove])
+    else:
+        bit = rules.bit_of[move - rules.first_boat]
+        _pay(state, seat, boating_price(rules, seat, bit))
+        seat.small_boat = 1 << bit
+
+    state.hand = NOTHING
+    if rules.variant == ADVANCED and state.phase != BOATING and popcount(seat.board.laid) > 1:
+        state.phase = BOATING
+    else:
+        _end_turn(rules, state, seat)

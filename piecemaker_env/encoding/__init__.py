@@ -1,0 +1,1 @@
+"""A Piece Maker position as numbers, for environments, bots and networks. Encoders share only `measures`."""

@@ -1,0 +1,72 @@
+"""What a board is worth to `greedy`. This is the yardstick of all ratings, so it never changes."""
+
+from piecemaker_env.engine.board import first_chain, shared_sides
+from piecemaker_env.engine.layout import ELEMENTS, FIRST_DECLARE, FIRST_PLACE, STAR
+from piecemaker_env.engine.rules import declare, placement
+from tilecore.bits import beside, flood, popcount
+from tilecore.jit import Array, Struct, kernel
+from tilecore.memory import clone
+
+LONGEST_COUNTED = 10
+FILLED_CELL = 8
+OPEN_SIDE = -3
+
+
+@kernel
+def _group_worth(group: int) -> int:
+    counted = min(popcount(group), LONGEST_COUNTED)
+    return counted * counted
+
+
+@kernel
+def _groups_worth(cells: int) -> int:
+    lone = cells & ~beside(cells)
+    worth, cells = popcount(lone), cells ^ lone
+    while cells:
+        group = first_chain(cells)
+        worth, cells = worth + _group_worth(group), cells ^ group
+    return worth
+
+
+@kernel
+def _packing_worth(rules: Struct, empty: int) -> int:
+    filled = rules.board ^ empty
+    return FILLED_CELL * popcount(filled) + OPEN_SIDE * shared_sides(filled, empty)
+
+
+@kernel
+def _elements_worth(seat: Struct) -> int:
+    worth = 0
+    for element in range(ELEMENTS):
+        worth += _groups_worth(seat.layers[element] | seat.layers[STAR])
+    return worth
+
+
+@kernel
+def _elements_gain(seat: Struct, face: Struct, bit: int) -> int:
+    """What a piece adds to the groups' worth. Only the groups that it touches are looked at."""
+    gain = 0
+    for element in range(ELEMENTS):
+        new = (face.layers[element] | face.layers[STAR]) << bit
+        if new:
+            old = seat.layers[element] | seat.layers[STAR]
+            touched = flood(beside(new) & old, old)
+            gain += _groups_worth(new | touched) - _groups_worth(touched)
+    return gain
+
+
+@kernel
+def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
+    seat = state.seats[state.mover]
+    elements = _elements_worth(seat)
+    for index in range(len(actions)):
+        action, worth, empty = actions[index], elements, seat.empty
+        if action >= FIRST_PLACE:
+            turns, bit = placement(rules, action)
+            face = rules.kinds[state.hand].faces[turns]
+            worth, empty = elements + _elements_gain(seat, face, bit), empty & ~(face.cells << bit)
+        elif action >= FIRST_DECLARE:
+            after = clone(seat)
+            declare(after, action - FIRST_DECLARE)
+            worth = _elements_worth(after)
+        out[index] = worth + _packing_worth(rules, empty)

@@ -1,0 +1,50 @@
+"""One player's board: where a piece fits, and its chains."""
+
+from piecemaker_env.engine.layout import LAYERS, NOTHING
+from tilecore.bits import ROW, flood, lowest_bit, popcount
+from tilecore.jit import Struct, kernel
+
+
+@kernel
+def fitting_anchors(face: Struct, empty: int) -> int:
+    """Every place for the top left corner at which all the face's cells are empty."""
+    anchors, cells = face.anchors, face.cells
+    while cells:
+        anchors &= empty >> lowest_bit(cells)
+        cells &= cells - 1
+    return anchors
+
+
+@kernel
+def fits(rules: Struct, kind: int, empty: int) -> bool:
+    if kind == NOTHING:
+        return False
+    piece = rules.kinds[kind]
+    for turns in range(piece.distinct_turns):  # noqa: SIM110  (kernels cannot use generators)
+        if fitting_anchors(piece.faces[turns], empty):
+            return True
+    return False
+
+
+@kernel
+def lay(seat: Struct, face: Struct, bit: int) -> None:
+    for layer in range(LAYERS):
+        seat.layers[layer] |= face.layers[layer] << bit
+    seat.empty &= ~(face.cells << bit)
+
+
+@kernel
+def first_chain(cells: int) -> int:
+    """The group, joined by sides, of the first of these cells."""
+    return flood(cells & -cells, cells)
+
+
+@kernel
+def shared_sides(first: int, second: int) -> int:
+    """How many sides lie between a cell of one set and a cell of the other."""
+    return (
+        popcount(first << 1 & second)
+        + popcount(first >> 1 & second)
+        + popcount(first << ROW & second)
+        + popcount(first >> ROW & second)
+    )

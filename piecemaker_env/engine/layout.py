@@ -1,0 +1,108 @@
+"""The records that Piece Maker's kernels work on, and the numbering of its actions."""
+
+import numpy as np
+
+from piecemaker_env.engine.components import MAX_CARD_PILES, MAX_CARD_VALUES, MOST_PLAYERS, SINGLES_EACH
+from tilecore.bits import BITS, MAX_SIDE
+from tilecore.components import MAX_KINDS
+
+NOTHING = -1
+SLOTS = 3
+TURNS = 4
+ELEMENT_NAMES = ("fire", "water", "wood", "earth")
+ELEMENTS = len(ELEMENT_NAMES)
+STAR = ELEMENTS
+LAYERS = ELEMENTS + 1  # A board is one bitboard for each element, then one for undeclared stars.
+MAX_CELLS = MAX_SIDE**2
+FIRST_SINGLE = MAX_KINDS  # Single tiles are kinds of piece too, numbered from here.
+
+# Phases
+DEALING_FIRST, DRAWING, CHOOSING, LAYING_TAKEN, LAYING_HELD = range(5)
+DEALING_SECOND, CHOOSING_EXTRA, LAYING_EXTRA, DECLARING, SCORING = range(5, 10)
+PHASES = 10
+
+# Chance's piles
+PIECE_PILE, SINGLE_PILE, FIRST_CARD_PILE = range(3)
+
+# Actions. Those below UNHOLD take the piece in that slot.
+UNHOLD = SLOTS
+FIRST_EXTRA = UNHOLD + 1
+HOLD = FIRST_EXTRA + SINGLES_EACH
+FIRST_DECLARE = HOLD + 1
+FIRST_PLACE = FIRST_DECLARE + ELEMENTS  # Then turns * cells + cell.
+
+# A piece after some turns, with its bounding box on a1.
+FACE = np.dtype(
+    [
+        ("layers", np.int64, LAYERS),
+        ("cells", np.int64),
+        ("anchors", np.int64),  # Where the bounding box stays on the board.
+    ],
+    align=True,
+)
+
+KIND = np.dtype(
+    [
+        ("faces", FACE, TURNS),
+        ("distinct_turns", np.int64),  # The turns that are moves are always the first one, two or four.
+    ],
+    align=True,
+)
+
+RULES = np.dtype(
+    [
+        ("players", np.int64),
+        ("longest_only", np.bool_),
+        ("board", np.int64),
+        ("cells", np.int64),
+        ("cell_of", np.int8, BITS),
+        ("bit_of", np.int8, TURNS * MAX_CELLS),  # Of each `place` action, counted from FIRST_PLACE.
+        ("turns_of", np.int8, TURNS * MAX_CELLS),
+        ("piece_cells", np.int64),  # Of the smallest rectangle that holds every unturned piece.
+        ("piece_cell_of", np.int8, BITS),
+        ("card_piles", np.int64),
+        ("pile_of_length", np.int8, MAX_CELLS + 1),
+        ("points_of_length", np.float32, MAX_CELLS + 1),  # The mean of the pile's cards.
+        ("promise_of_length", np.float32, MAX_CELLS + 1),  # The same, rising smoothly between piles.
+        ("best_card", np.float64),
+        ("all_points", np.int64),
+        ("card_values", np.int64, MAX_CARD_PILES),
+        ("card_points", np.int16, (MAX_CARD_PILES, MAX_CARD_VALUES)),
+        ("card_counts", np.int16, (MAX_CARD_PILES, MAX_CARD_VALUES)),
+        ("piece_kinds", np.int64),
+        ("piece_counts", np.int16, MAX_KINDS),
+        ("single_kinds", np.int64),
+        ("single_counts", np.int16, MAX_KINDS),
+        ("kinds", KIND, 2 * MAX_KINDS),
+    ],
+    align=True,
+)
+
+SEAT = np.dtype(
+    [
+        ("layers", np.int64, LAYERS),
+        ("empty", np.int64),
+        ("points", np.int32),
+        ("held", np.int16),
+        ("extras", np.int16, SINGLES_EACH),
+    ],
+    align=True,
+)
+
+STATE = np.dtype(
+    [
+        ("player", np.int8),
+        ("mover", np.int8),  # Whose turn it is, also while chance plays.
+        ("phase", np.int8),
+        ("card_pile", np.int8),  # The pile that the next card comes from.
+        ("hand", np.int16),
+        ("pieces_left", np.int16),
+        ("display", np.int16, SLOTS),
+        ("owed", np.int8, MAX_CARD_PILES),  # The mover's chains that have yet to draw, by the pile they reach.
+        ("seats", SEAT, MOST_PLAYERS),
+        ("pieces", np.int16, MAX_KINDS),
+        ("singles", np.int16, MAX_KINDS),
+        ("cards", np.int16, (MAX_CARD_PILES, MAX_CARD_VALUES)),
+    ],
+    align=True,
+)
