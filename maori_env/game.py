@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from maori_env.encoding import greedy, observations, policy_features, value_inputs
+from maori_env.encoding import greedy, observations, policy_features, shaping, value_inputs
 from maori_env.engine import notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.view import breakdown, choices, drawing, text
@@ -30,7 +30,7 @@ class Maori(Game):
         scoring.score,
         scoring.tiebreak,
         greedy.worths,
-        greedy.forecast,
+        shaping.forecast,
         observations.observe,
         policy_features.features,
         value_inputs.inputs,

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from piecemaker_env.encoding import greedy, observations, policy_features, value_inputs
+from piecemaker_env.encoding import greedy, observations, policy_features, shaping, value_inputs
 from piecemaker_env.engine import notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
@@ -31,7 +31,7 @@ class PieceMaker(Game):
         observations.observe,
         policy_features.features,
         value_inputs.inputs,
-        policy_features.forecast,
+        shaping.forecast,
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)

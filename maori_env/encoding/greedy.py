@@ -1,6 +1,7 @@
 """What a position is worth to `greedy`. This is the yardstick of all ratings, so it never changes."""
 
-from maori_env.engine.board import islands_leaving, islands_of, lay, lift, loose_edges, total
+from maori_env.encoding.measures import live_tiles, open_wreaths
+from maori_env.engine.board import islands_of, lay, lift, loose_edges, total
 from maori_env.engine.layout import FIRST_PLACE, FIRST_START
 from maori_env.engine.rules import boating_price, laying_price, placement, sailing_price
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
@@ -12,19 +13,6 @@ OPEN_PALM, COMPLETE_PALM = 2, 4
 LOOSE_EDGE = -4
 WHOLE_WREATH, HALF_WREATH = 40, 12
 LIVE_TILE, BOAT, SHELL = 8, 4, 3
-
-
-@kernel
-def live_tiles(rules: Struct, board: Struct) -> int:
-    """The tiles of no island that faces the rim or printed land."""
-    return board.laid & ~islands_leaving(board, rules.water)
-
-
-@kernel
-def open_wreaths(rules: Struct, board: Struct, tiles: int) -> int:
-    """How many half wreaths on these tiles face an empty space."""
-    empty = rules.water & ~board.laid
-    return popcount((board.wreath_east & tiles) << 1 & empty) + popcount((board.wreath_west & tiles) >> 1 & empty)
 
 
 @kernel
@@ -62,10 +50,3 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
         elif action >= rules.first_boat:
             price = boating_price(rules, seat, rules.bit_of[action - rules.first_boat])
         out[index] = worth + SHELL * (seat.shells - price)
-
-
-@kernel
-def forecast(rules: Struct, state: Struct, seat: int) -> float:
-    """Greedy's worth, in points."""
-    own = state.seats[seat]
-    return (board_worth(rules, own.board) + SHELL * own.shells) / COMPLETE_PALM

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maori_env.encoding.greedy import live_tiles, open_wreaths
+from maori_env.encoding.measures import best_rivals, live_tiles, open_wreaths
 from maori_env.engine.board import across_land, islands_of, loose_edges, matching_spaces, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import BERTHS, NOTHING
@@ -80,19 +80,6 @@ def _market_help(rules: Struct, state: Struct, board: Struct, live: int) -> tupl
             fits, joins, closes = _promise(rules, board, live, kind)
             fitting, joining, closing = fitting + fits, joining + joins, closing + closes
     return fitting, joining, closing
-
-
-@kernel
-def best_rivals(rules: Struct, state: Struct, seat: int) -> tuple[int, int, int]:
-    """The fewest empty spaces, the most shells and the most boats among the other seats."""
-    fewest_empty, most_shells, most_boats = rules.spaces, 0, 0
-    for other in range(rules.players):
-        if other != seat:
-            theirs = state.seats[other]
-            fewest_empty = min(fewest_empty, popcount(rules.water & ~theirs.board.laid))
-            most_shells = max(most_shells, theirs.shells)
-            most_boats = max(most_boats, total(theirs.board.boats, theirs.board.laid))
-    return fewest_empty, most_shells, most_boats
 
 
 @kernel

@@ -7,8 +7,7 @@ wreaths, six bits in all, so a set of shapes is one integer, and matching is an 
 
 import numpy as np
 
-from maori_env.encoding.greedy import live_tiles
-from maori_env.encoding.policy_features import best_rivals
+from maori_env.encoding.measures import best_rivals, live_tiles
 from maori_env.engine.board import across_land, islands_of, loose_edges, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
 from maori_env.engine.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS

@@ -1,10 +1,13 @@
-"""Measures of a Piece Maker position, from which `features` and `inputs` describe it."""
+"""Measures of a Piece Maker position, which the encoders share."""
 
 from piecemaker_env.engine.board import first_chain, fits
 from piecemaker_env.engine.components import SINGLES_EACH
-from piecemaker_env.engine.layout import ELEMENTS, NOTHING, SLOTS, STAR
+from piecemaker_env.engine.layout import ELEMENTS, MAX_CELLS, NOTHING, SLOTS, STAR
 from tilecore.bits import ROW, beside, flood, popcount
 from tilecore.jit import Struct, kernel
+
+LIKELY_GROWTH = 0.15
+"""The share of the room that a chain opens onto, which it can expect to fill."""
 
 
 @kernel
@@ -83,3 +86,19 @@ def fitting_pieces(rules: Struct, state: Struct, empty: int) -> int:
     for slot in range(SLOTS):
         count += fits(rules, state.display[slot], empty)
     return count
+
+
+@kernel
+def promise(rules: Struct, length: float) -> float:
+    """A chain's points, rising smoothly with its length."""
+    whole = min(int(length), MAX_CELLS - 1)
+    lower, upper = rules.promise_of_length[whole], rules.promise_of_length[whole + 1]
+    return lower + (upper - lower) * (length - whole)
+
+
+@kernel
+def growth_promise(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
+    """A chain's promise, if it grows by some share of the room that it opens onto."""
+    openings = popcount(beside(chain) & roomy)
+    length = popcount(chain) - popcount(chain & shared) / 2
+    return promise(rules, length + growth * popcount(roomy) * openings / (openings + 2))

@@ -3,10 +3,13 @@
 import numpy as np
 
 from piecemaker_env.encoding.measures import (
+    LIKELY_GROWTH,
     cells_of,
     extras_of,
     fitting_pieces,
+    growth_promise,
     most_on_display,
+    promise,
     roomy_cells,
     shared_stars,
     size_and_stars,
@@ -22,36 +25,6 @@ from tilecore.observations import write_values
 _TERMS = 12  # Each is added up over the elements.
 _RANKED = 4  # For each element.
 FEATURE_COUNT = _TERMS + ELEMENTS * _RANKED + 16
-_LIKELY_GROWTH = 0.15
-
-
-@kernel
-def _promise(rules: Struct, length: float) -> float:
-    """A chain's points, rising smoothly with its length."""
-    whole = min(int(length), MAX_CELLS - 1)
-    lower, upper = rules.promise_of_length[whole], rules.promise_of_length[whole + 1]
-    return lower + (upper - lower) * (length - whole)
-
-
-@kernel
-def _hope(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
-    """A chain's promise, if it grows by some share of the room that it opens onto."""
-    openings = popcount(beside(chain) & roomy)
-    length = popcount(chain) - popcount(chain & shared) / 2
-    return _promise(rules, length + growth * popcount(roomy) * openings / (openings + 2))
-
-
-@kernel
-def forecast(rules: Struct, state: Struct, seat: int) -> float:
-    """The promise of each element's longest chain, and half that of its second."""
-    own = state.seats[seat]
-    shared, points = shared_stars(own), 0.0
-    roomy = roomy_cells(own.empty) if state.phase < DEALING_SECOND else 0
-    for element in range(ELEMENTS):
-        longest, second, _ = two_longest(rules, own.layers[element] | own.layers[STAR])
-        points += _hope(rules, longest, shared, roomy, _LIKELY_GROWTH)
-        points += _hope(rules, second, shared, roomy, 0.0) * (not rules.longest_only) / 2
-    return points
 
 
 @kernel
@@ -82,16 +55,16 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         offered = most_on_display(rules, state, element) * can_grow
         # fmt: off
         write_values(terms, 0, (
-            _hope(rules, chain, shared, roomy, 0.0) * unit,
-            _hope(rules, chain, shared, roomy, _LIKELY_GROWTH) * unit,
-            _hope(rules, chain, shared, roomy, 2 * _LIKELY_GROWTH) * unit,
-            _hope(rules, second[element], shared, roomy, _LIKELY_GROWTH) * (second[element] != 0) * unit,
+            growth_promise(rules, chain, shared, roomy, 0.0) * unit,
+            growth_promise(rules, chain, shared, roomy, LIKELY_GROWTH) * unit,
+            growth_promise(rules, chain, shared, roomy, 2 * LIKELY_GROWTH) * unit,
+            growth_promise(rules, second[element], shared, roomy, LIKELY_GROWTH) * (second[element] != 0) * unit,
             rules.points_of_length[unshared] * unit,
             next_gain * unit,
             bridge_gain * unit,
             max(next_gain, bridge_gain) * extras * unit,
-            (_promise(rules, length + held) - _promise(rules, length)) * unit,
-            (_promise(rules, length + offered) - _promise(rules, length)) * unit,
+            (promise(rules, length + held) - promise(rules, length)) * unit,
+            (promise(rules, length + offered) - promise(rules, length)) * unit,
             min(popcount(openings & roomy), 6) / 4,
             popcount(cells & ~chain & beside(roomy)) / 4,
         ))
