@@ -3,7 +3,7 @@
 from typing import Literal
 
 from maori_env.encoding import greedy, observations, policy_features, shaping, value_inputs
-from maori_env.engine import notation, rules, scoring, tables
+from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
@@ -26,7 +26,7 @@ class Maori(Game):
         rules.legal,
         rules.play,
         rules.odds,
-        rules.is_opening,
+        actions.is_opening,
         scoring.score,
         scoring.tiebreak,
         greedy.worths,

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from piecemaker_env.encoding import greedy, observations, policy_features, shaping, value_inputs
-from piecemaker_env.engine import notation, rules, scoring, tables
+from piecemaker_env.engine import actions, notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
 from piecemaker_env.view import breakdown, choices, drawing, text
@@ -25,7 +25,7 @@ class PieceMaker(Game):
         rules.play,
         rules.odds,
         rules.pile,
-        rules.is_opening,
+        actions.is_opening,
         scoring.score,
         greedy.worths,
         observations.observe,

@@ -44,6 +44,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, Kernel(function))
 
 
+class _Jitable(Kernel):
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
+def jitable(function: Function) -> Function:
+    """Mark a kernel of plain numbers, which Python can call too."""
+    return cast(Function, _Jitable(function))
+
+
 def hook(function: Function) -> Function:
     """Mark a kernel that a game replaces with its own kernel of the same name."""
     return cast(Function, Kernel(function, is_hook=True))

@@ -1,9 +1,9 @@
 """What a position is worth to `greedy`. This is the yardstick of all ratings, so it never changes."""
 
 from maori_env.encoding.measures import live_tiles, open_wreaths
+from maori_env.engine.actions import FIRST_PLACE, boating_bit, is_sailing, placement, removal_bit
 from maori_env.engine.board import islands_of, lay, lift, loose_edges, total
-from maori_env.engine.layout import FIRST_PLACE, FIRST_START
-from maori_env.engine.rules import boating_price, laying_price, placement, sailing_price
+from maori_env.engine.rules import boating_price, laying_price, sailing_price
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
 from tilecore.bits import popcount
 from tilecore.jit import Array, Struct, kernel
@@ -35,7 +35,7 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
     unchanged = board_worth(rules, seat.board)
     for index in range(len(actions)):
         action, worth, price = actions[index], unchanged, 0
-        if action < FIRST_START:
+        if is_sailing(action):
             price = sailing_price(rules, seat, action)
         elif FIRST_PLACE <= action < rules.store:
             turns, bit = placement(rules, action)
@@ -45,8 +45,8 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
             worth, price = board_worth(rules, after), rowing - min(tile.shells, state.supply + rowing)
         elif rules.first_remove <= action < rules.first_boat:
             after = clone(seat.board)
-            lift(after, 1 << rules.bit_of[action - rules.first_remove])
+            lift(after, 1 << removal_bit(rules, action))
             worth = board_worth(rules, after)
         elif action >= rules.first_boat:
-            price = boating_price(rules, seat, rules.bit_of[action - rules.first_boat])
+            price = boating_price(rules, seat, boating_bit(rules, action))
         out[index] = worth + SHELL * (seat.shells - price)

@@ -1,4 +1,4 @@
-"""The records that Maori's kernels work on, and the numbering of its actions."""
+"""The records that Maori's kernels work on."""
 
 import numpy as np
 
@@ -15,11 +15,6 @@ DIGITS = 4  # A count of up to 9 on each space takes four bitboards, one for eac
 SETTING_UP, STARTING, SAILING, LAYING_TAKEN, LAYING_STORED, REMOVING, BOATING, REFILLING = range(8)
 PHASES = 8
 
-# A sailing action is (steps - 1) * CHOICES + choice, and a choice below UNSTORE is a depth to take.
-UNSTORE, DISCARD, PASS = range(MARKET_SIDE, MARKET_SIDE + 3)
-CHOICES = PASS + 1
-FIRST_START = BERTHS * CHOICES
-FIRST_PLACE = FIRST_START + BERTHS  # Then turns * spaces + space. The tables number the rest.
 
 BASIC, ADVANCED, EXPERT = range(3)
 

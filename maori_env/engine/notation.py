@@ -1,14 +1,11 @@
 """The names of Maori's moves, and why one is refused."""
 
+from maori_env.engine.actions import DISCARD, FIRST_PLACE, UNSTORE, choice_of, is_sailing, steps_of, turns_and_space
 from maori_env.engine.components import MARKET_SIDE
 from maori_env.engine.layout import (
     ADVANCED,
     BERTHS,
     BOATING,
-    CHOICES,
-    DISCARD,
-    FIRST_PLACE,
-    FIRST_START,
     LAYING_STORED,
     LAYING_TAKEN,
     NOTHING,
@@ -16,7 +13,6 @@ from maori_env.engine.layout import (
     SAILING,
     STARTING,
     TURNS,
-    UNSTORE,
 )
 from maori_env.engine.rules import sailing_price
 from tilecore import State
@@ -55,7 +51,7 @@ def _price_of_sailing(rulebook: Array, position: Array, action: int) -> int:
 def _why_not_sail(state: State, action: int) -> str:
     rules, position = state.game._rulebook[0], state.position[0]
     seat = position["seats"][state.player]
-    steps, choice = action // CHOICES + 1, action % CHOICES
+    steps, choice = steps_of(action), choice_of(action)
     if (price := state._run(_price_of_sailing, action)) > seat["shells"]:
         return f"it costs {price} shells, and the player has {seat['shells']}"
     if choice == DISCARD and rules["discards_laid"]:
@@ -71,7 +67,7 @@ def _why_not_sail(state: State, action: int) -> str:
 def _why_not_place(state: State, action: int) -> str:
     rules, position = state.game._rulebook[0], state.position[0]
     seat = position["seats"][state.player]
-    turns, space = divmod(action - FIRST_PLACE, rules["spaces"])
+    turns, space = turns_and_space(action, int(rules["spaces"]))
     if turns >= rules["kinds"][position["hand"]]["distinct_turns"]:
         return "a tile with palms cannot be turned, and of turns that look the same only the lowest is a move"
     if rules["bit_of"][space] in bits_of(seat["board"]["laid"]):
@@ -83,7 +79,7 @@ def _why_not_place(state: State, action: int) -> str:
 
 def why_illegal(state: State, action: int) -> str:
     rules, phase = state.game._rulebook[0], state.position["phase"].item()
-    if phase == SAILING and action < FIRST_START:
+    if phase == SAILING and is_sailing(action):
         return _why_not_sail(state, action)
     if phase in (LAYING_TAKEN, LAYING_STORED) and FIRST_PLACE <= action < rules["store"]:
         return _why_not_place(state, action)

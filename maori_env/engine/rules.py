@@ -1,5 +1,20 @@
 """The rules of Maori: which moves are legal, and what they do. `docs/maori.md` has them in words."""
 
+from maori_env.engine.actions import (
+    DISCARD,
+    FIRST_PLACE,
+    FIRST_START,
+    PASS,
+    UNSTORE,
+    berth_of,
+    boating_bit,
+    choice_of,
+    is_sailing,
+    placement,
+    removal_bit,
+    sailing_action,
+    steps_of,
+)
 from maori_env.engine.board import lay, lift, matching_spaces, rowing_range, rowing_steps, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import (
@@ -7,22 +22,16 @@ from maori_env.engine.layout import (
     BASIC,
     BERTHS,
     BOATING,
-    CHOICES,
-    DISCARD,
     EXPERT,
-    FIRST_PLACE,
-    FIRST_START,
     LAYING_STORED,
     LAYING_TAKEN,
     NOTHING,
-    PASS,
     REFILLING,
     REMOVING,
     SAILING,
     SETTING_UP,
     STARTING,
     TURNS,
-    UNSTORE,
 )
 from tilecore.bits import around, list_bits, popcount
 from tilecore.hooks import CHANCE, OVER
@@ -41,7 +50,7 @@ def free_steps(rules: Struct, seat: Struct) -> int:
 
 @kernel
 def sailing_price(rules: Struct, seat: Struct, action: int) -> int:
-    steps, choice = action // CHOICES + 1, action % CHOICES
+    steps, choice = steps_of(action), choice_of(action)
     return max(0, steps - free_steps(rules, seat)) + (choice if choice < UNSTORE else 0)
 
 
@@ -81,15 +90,6 @@ def removable(seat: Struct) -> int:
 
 
 @kernel
-def placement(rules: Struct, action: int) -> tuple[int, int]:
-    """The turns and the bit of a `place` action."""
-    turns, space = 0, action - FIRST_PLACE
-    while space >= rules.spaces:  # Nearly always no turn, and so cheaper than dividing.
-        turns, space = turns + 1, space - rules.spaces
-    return turns, rules.bit_of[space]
-
-
-@kernel
 def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
     free = free_steps(rules, seat)
     can_store = seat.stored == NOTHING
@@ -97,7 +97,7 @@ def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int
     count = 0
     for steps in range(1, min(BERTHS, free + seat.shells) + 1):
         shells = seat.shells - max(0, steps - free)
-        first = (steps - 1) * CHOICES
+        first = sailing_action(steps, 0)
         for depth in range(min(MARKET_SIDE, shells + 1)):
             kind = state.market[rules.facing[(state.ship + steps) % BERTHS, depth]]
             if kind == NOTHING:
@@ -142,12 +142,6 @@ def legal(rules: Struct, state: Struct, actions: Array) -> int:
         tiles = seat.board.laid if rules.rows_before else rowing_range(seat, seat.shells)
         return list_bits(actions, 0, tiles, rules.first_boat, rules.space_of)
     return _layings(rules, state, seat, actions)
-
-
-@kernel
-def is_opening(rules: Struct, action: int) -> bool:
-    choice = action % CHOICES
-    return action < FIRST_START and choice != PASS and (choice != DISCARD or rules.discards_laid)
 
 
 @kernel
@@ -208,8 +202,8 @@ def _draw(rules: Struct, state: Struct, kind: int) -> None:
 @kernel
 def _sail(rules: Struct, state: Struct, seat: Struct, action: int) -> None:
     _pay(state, seat, sailing_price(rules, seat, action))
-    state.ship = (state.ship + action // CHOICES + 1) % BERTHS
-    choice = action % CHOICES
+    state.ship = (state.ship + steps_of(action)) % BERTHS
+    choice = choice_of(action)
     state.passes = state.passes + 1 if choice == PASS else 0
     if choice < UNSTORE:
         state.gap = rules.facing[state.ship, choice]
@@ -243,11 +237,11 @@ def play(rules: Struct, state: Struct, move: int) -> None:
         _draw(rules, state, move)
         return
     if state.phase == STARTING:
-        state.ship = move - FIRST_START
+        state.ship = berth_of(move)
         _next_turn(rules, state)
         return
 
-    if move < FIRST_START:
+    if is_sailing(move):
         _sail(rules, state, seat, move)
         if state.phase != SAILING:
             return
@@ -256,9 +250,9 @@ def play(rules: Struct, state: Struct, move: int) -> None:
     elif move == rules.store:
         seat.stored = state.hand
     elif move < rules.first_boat:
-        lift(seat.board, 1 << rules.bit_of[move - rules.first_remove])
+        lift(seat.board, 1 << removal_bit(rules, move))
     else:
-        bit = rules.bit_of[move - rules.first_boat]
+        bit = boating_bit(rules, move)
         _pay(state, seat, boating_price(rules, seat, bit))
         seat.small_boat = 1 << bit
 

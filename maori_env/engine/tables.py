@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from maori_env.engine.actions import FIRST_PLACE
 from maori_env.engine.components import EDGES, FEWEST_PLAYERS, MARKET_SIDE, MARKET_SPACES, WHOLE
 from maori_env.engine.layout import (
     ADVANCED,
@@ -11,7 +12,6 @@ from maori_env.engine.layout import (
     BERTHS,
     DIGITS,
     EXPERT,
-    FIRST_PLACE,
     NOTHING,
     RULES,
     SETTING_UP,

@@ -2,18 +2,8 @@
 
 import itertools
 
-from maori_env.engine.layout import (
-    BERTHS,
-    BOATING,
-    CHOICES,
-    FIRST_PLACE,
-    FIRST_START,
-    PASS,
-    REMOVING,
-    SAILING,
-    STARTING,
-    UNSTORE,
-)
+from maori_env.engine.actions import PASS, UNSTORE, berth_of, choice_of, sailing_action, steps_of, turns_and_space
+from maori_env.engine.layout import BERTHS, BOATING, REMOVING, SAILING, STARTING
 from maori_env.engine.rules import boating_price, laying_price, sailing_price
 from maori_env.view import art
 from maori_env.view.drawing import Plan, bit_of, small_boat_at, tile_at
@@ -47,10 +37,10 @@ def _voyage(state: State, plan: Plan, steps: int, actions: list[int]) -> Choice:
     boxes = dict(enumerate(map(plan.market_space, state.game._rulebook[0]["facing"][berth].tolist())))
     boxes[UNSTORE] = plan.storages[state.player]
     moves = [
-        Choice(state.game.action_name(action), boxes.get(action % CHOICES), _price_tag(state, action, free="free"))
+        Choice(state.game.action_name(action), boxes.get(choice_of(action)), _price_tag(state, action, free="free"))
         for action in actions
     ]
-    fare = _price_tag(state, (steps - 1) * CHOICES + PASS, free="free")
+    fare = _price_tag(state, sailing_action(steps, PASS), free="free")
     return Choice(f"sail {steps}", plan.berth(berth), fare, _ship_at(plan, berth), moves)
 
 
@@ -72,7 +62,7 @@ def _layings(state: State, plan: Plan, actions: list[int]) -> list[Choice]:
             preview=tile_at(plan.hand, state.game, hand, turns),
             then=[_on_board(state, plan, action, turns) for action in alike],
         )
-        for turns, alike in itertools.groupby(places, lambda action: (action - FIRST_PLACE) // int(rules["spaces"]))
+        for turns, alike in itertools.groupby(places, lambda action: turns_and_space(action, int(rules["spaces"]))[0])
     ]
     if places != actions:
         storage = plan.storages[state.player]
@@ -83,10 +73,10 @@ def _layings(state: State, plan: Plan, actions: list[int]) -> list[Choice]:
 def choices(state: State) -> list[Choice]:
     plan, phase, actions = Plan(state.game), state.position["phase"].item(), state.legal_actions().tolist()
     if phase == STARTING:
-        berths = {state.game.action_name(action): action - FIRST_START for action in actions}
+        berths = {state.game.action_name(action): berth_of(action) for action in actions}
         return [Choice(name, plan.berth(berth), preview=_ship_at(plan, berth)) for name, berth in berths.items()]
     if phase == SAILING:
-        by_steps = itertools.groupby(actions, lambda action: action // CHOICES + 1)
+        by_steps = itertools.groupby(actions, steps_of)
         return [_voyage(state, plan, steps, list(alike)) for steps, alike in by_steps]
     if phase in (REMOVING, BOATING):
         return [_on_board(state, plan, action) for action in actions]

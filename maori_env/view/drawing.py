@@ -1,7 +1,8 @@
 """A Maori position as a picture."""
 
+from maori_env.engine.actions import DISCARD, FIRST_PLACE, UNSTORE, choice_of, is_sailing
 from maori_env.engine.components import MARKET_SIDE
-from maori_env.engine.layout import BERTHS, CHOICES, DISCARD, FIRST_PLACE, FIRST_START, NOTHING, TURNS, UNSTORE
+from maori_env.engine.layout import BERTHS, NOTHING, TURNS
 from maori_env.engine.notation import TASKS
 from maori_env.engine.rules import free_steps
 from maori_env.engine.scoring import kept_tiles
@@ -136,13 +137,13 @@ def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
     """The ship's berth, and the space or storage that the latest turn has changed so far."""
     rules, ship = state.game._rulebook[0], int(state.position["ship"].item())
     actions = [code for code in state._history if code < MAX_ACTIONS]
-    sailings = [index for index, action in enumerate(actions) if action < FIRST_START]
+    sailings = [index for index, action in enumerate(actions) if is_sailing(action)]
     changed = [plan.berth(ship).inset(1)] if actions else []
     if not sailings:
         return changed
     seat = (len(sailings) - 1) % state.game.players
     sailing, *rest = actions[sailings[-1] :]
-    choice = sailing % CHOICES
+    choice = choice_of(sailing)
     if choice < UNSTORE and not rest:
         return [*changed, plan.market_space(int(rules["facing"][ship, choice])), plan.hand]
     if choice == UNSTORE and not rest:

@@ -1,8 +1,9 @@
 """What a board is worth to `greedy`. This is the yardstick of all ratings, so it never changes."""
 
+from piecemaker_env.engine.actions import FIRST_DECLARE, FIRST_PLACE, element_of, placement
 from piecemaker_env.engine.board import first_chain, shared_sides
-from piecemaker_env.engine.layout import ELEMENTS, FIRST_DECLARE, FIRST_PLACE, STAR
-from piecemaker_env.engine.rules import declare, placement
+from piecemaker_env.engine.layout import ELEMENTS, STAR
+from piecemaker_env.engine.rules import declare
 from tilecore.bits import beside, flood, popcount
 from tilecore.jit import Array, Struct, kernel
 from tilecore.memory import clone
@@ -67,6 +68,6 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
             worth, empty = elements + _elements_gain(seat, face, bit), empty & ~(face.cells << bit)
         elif action >= FIRST_DECLARE:
             after = clone(seat)
-            declare(after, action - FIRST_DECLARE)
+            declare(after, element_of(action))
             worth = _elements_worth(after)
         out[index] = worth + _packing_worth(rules, empty)

@@ -1,4 +1,4 @@
-"""The records that Piece Maker's kernels work on, and the numbering of its actions."""
+"""The records that Piece Maker's kernels work on."""
 
 import numpy as np
 
@@ -24,12 +24,6 @@ PHASES = 10
 # Chance's piles
 PIECE_PILE, SINGLE_PILE, FIRST_CARD_PILE = range(3)
 
-# Actions. Those below UNHOLD take the piece in that slot.
-UNHOLD = SLOTS
-FIRST_EXTRA = UNHOLD + 1
-HOLD = FIRST_EXTRA + SINGLES_EACH
-FIRST_DECLARE = HOLD + 1
-FIRST_PLACE = FIRST_DECLARE + ELEMENTS  # Then turns * cells + cell.
 
 # A piece after some turns, with its bounding box on a1.
 FACE = np.dtype(

@@ -2,22 +2,19 @@
 
 from typing import Any
 
+from piecemaker_env.engine.actions import FIRST_EXTRA, FIRST_PLACE, HOLD, UNHOLD
 from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import (
     CHOOSING,
     CHOOSING_EXTRA,
     DECLARING,
     ELEMENT_NAMES,
-    FIRST_EXTRA,
-    FIRST_PLACE,
-    HOLD,
     LAYING_EXTRA,
     LAYING_HELD,
     LAYING_TAKEN,
     NOTHING,
     SLOTS,
     TURNS,
-    UNHOLD,
 )
 from tilecore import State
 from tilecore.bits import bits_of, placement_name

@@ -1,5 +1,15 @@
 """The rules of Piece Maker: which moves are legal, and what they do. `docs/piecemaker.md` has them in words."""
 
+from piecemaker_env.engine.actions import (
+    FIRST_DECLARE,
+    FIRST_EXTRA,
+    FIRST_PLACE,
+    HOLD,
+    UNHOLD,
+    element_of,
+    extra_of,
+    placement,
+)
 from piecemaker_env.engine.board import fits, fitting_anchors, lay
 from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import (
@@ -11,11 +21,7 @@ from piecemaker_env.engine.layout import (
     DRAWING,
     ELEMENTS,
     FIRST_CARD_PILE,
-    FIRST_DECLARE,
-    FIRST_EXTRA,
-    FIRST_PLACE,
     FIRST_SINGLE,
-    HOLD,
     LAYING_EXTRA,
     LAYING_HELD,
     LAYING_TAKEN,
@@ -25,7 +31,6 @@ from piecemaker_env.engine.layout import (
     SINGLE_PILE,
     SLOTS,
     STAR,
-    UNHOLD,
 )
 from piecemaker_env.engine.scoring import count_chains, next_card_pile
 from tilecore.bits import list_bits
@@ -81,11 +86,6 @@ def legal(rules: Struct, state: Struct, actions: Array) -> int:
             actions[element] = FIRST_DECLARE + element
         return ELEMENTS
     return _layings(rules, state, seat, actions)
-
-
-@kernel
-def is_opening(rules: Struct, action: int) -> bool:
-    return action < HOLD
 
 
 @kernel
@@ -191,8 +191,8 @@ def _pick_up(state: Struct, seat: Struct, action: int) -> None:
         state.hand, state.phase = seat.held, LAYING_HELD
         seat.held = NOTHING
     else:
-        state.hand, state.phase = seat.extras[action - FIRST_EXTRA], LAYING_EXTRA
-        seat.extras[action - FIRST_EXTRA] = NOTHING
+        state.hand, state.phase = seat.extras[extra_of(action)], LAYING_EXTRA
+        seat.extras[extra_of(action)] = NOTHING
 
 
 @kernel
@@ -200,12 +200,6 @@ def declare(seat: Struct, element: int) -> None:
     star = seat.layers[STAR] & -seat.layers[STAR]
     seat.layers[STAR] ^= star
     seat.layers[element] |= star
-
-
-@kernel
-def placement(rules: Struct, action: int) -> tuple[int, int]:
-    """The turns and the anchor of a `place` action."""
-    return rules.turns_of[action - FIRST_PLACE], rules.bit_of[action - FIRST_PLACE]
 
 
 @kernel
@@ -224,7 +218,7 @@ def play(rules: Struct, state: Struct, move: int) -> None:
     elif state.player == CHANCE:
         _deal(rules, state, move)
     elif state.phase == DECLARING:
-        declare(seat, move - FIRST_DECLARE)
+        declare(seat, element_of(move))
         _go_on_scoring(rules, state, mover)
     elif move < HOLD:
         _pick_up(state, seat, move)

@@ -2,8 +2,8 @@
 
 import itertools
 
+from piecemaker_env.engine.actions import FIRST_PLACE, HOLD, element_of
 from piecemaker_env.engine.components import LETTERS
-from piecemaker_env.engine.layout import FIRST_DECLARE, FIRST_PLACE, HOLD
 from piecemaker_env.engine.tables import turned
 from piecemaker_env.view import art
 from piecemaker_env.view.drawing import Plan, next_star
@@ -37,7 +37,7 @@ def _other(state: State, plan: Plan, action: int) -> Choice:
     if action == HOLD:
         return Choice(name, plan.holds[seat], "hold", plan.piece(plan.holds[seat], state.position["hand"].item()))
     star = plan.boards[seat].cell(next_star(state))
-    return Choice(name, preview=svg.at(*star.centre, art.cell(LETTERS[action - FIRST_DECLARE])))
+    return Choice(name, preview=svg.at(*star.centre, art.cell(LETTERS[element_of(action)])))
 
 
 def choices(state: State) -> list[Choice]:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from piecemaker_env.engine.actions import HOLD
 from piecemaker_env.engine.components import LETTERS, SINGLES_EACH
-from piecemaker_env.engine.layout import DECLARING, ELEMENT_NAMES, HOLD, NOTHING, SLOTS, STAR
+from piecemaker_env.engine.layout import DECLARING, ELEMENT_NAMES, NOTHING, SLOTS, STAR
 from piecemaker_env.engine.notation import TASKS
 from piecemaker_env.engine.tables import piece_box, rows_of_kinds, turned
 from piecemaker_env.view import art
