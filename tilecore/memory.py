@@ -113,3 +113,16 @@ def layers(typing: Any, record: Any) -> Any:
         return _as_array(context, builder, array_type, arguments[0], record.size // np.int64().itemsize)
 
     return array_type(record), generate
+
+
+@intrinsic
+def as_record(typing: Any, array: Any, dtype: Any) -> Any:
+    """`as_record(array, dtype)`: the start of a contiguous array, seen as one record, so that its values have names."""
+    if array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = make_array(array)(context, builder, arguments[0]).data
+        return builder.bitcast(data, context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(array, dtype), generate

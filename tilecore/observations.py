@@ -24,18 +24,15 @@ KINDS = ("flat", "planes", "actions")
 FEATURE_LIMIT = 10.0
 
 
+def named_floats(names: str) -> list[tuple[str, type]]:
+    """The fields of a record of features, from their names in order."""
+    return [(name, np.float32) for name in names.split()]
+
+
 @kernel
 def put(out: Array, index: int, value: float) -> None:
     """`out[index] = value`, without the cost of allowing for a negative index."""
     out[np.uint64(index)] = value
-
-
-@kernel
-def write_values(out: Array, start: int, values: tuple[float, ...]) -> int:
-    """Write a tuple of floats (`/ 1` makes one of a count), and return where the next part begins."""
-    for index in range(len(values)):
-        out[start + index] = values[index]
-    return start + len(values)
 
 
 @kernel

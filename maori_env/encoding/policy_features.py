@@ -11,11 +11,22 @@ from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
 from tilecore.bits import ROW, beside, popcount
 from tilecore.hooks import MAX_PLAYERS
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import local_array
-from tilecore.observations import write_values
+from tilecore.memory import as_record, local_array
+from tilecore.observations import named_floats
 from tilecore.playing import margin, write_scores
 
-FEATURE_COUNT = 44
+FEATURES = np.dtype(
+    named_floats("""
+        kept_palms unfinished_palms cornered_palms unfinished_with_hut unfinished_tiles kept_tiles dead_tiles
+        loose_edges wanted_spaces cornered_spaces bridging_spaces enclosed_wanted_spaces kept_wreaths
+        live_wreaths half_wreaths wanted_half_wreaths enclosed_half_wreaths empty_spaces holes
+        empty_pairs_across empty_pairs_down empty_atoll empty_in_reach shells first_shells shell_lead
+        shell_bonus boats boat_lead has_stored stored_appeal fitting_offers joining_offers closing_offers
+        rivals_best_offer own_next_offer rivals_empty_spaces turns last_turns wanted_beyond_turns is_last_round
+        final_lead lead passes
+    """)
+)
+FEATURE_COUNT = FEATURES.itemsize // np.float32().itemsize
 _NEAR_PRICE = 2
 
 
@@ -101,51 +112,49 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     fitting, joining, closing = _market_help(rules, state, board, live)
     stored = own.stored
     lead = margin(rules.players, scores, seat)
-    # fmt: off
-    write_values(out, 0, (
-        palm_points(rules, board, kept, with_hut) / 10,
-        palm_points(rules, board, unfinished, with_hut) / 10,
-        palm_points(rules, board, islands_of(board, beside(cornered) & unfinished), with_hut) / 10,
-        popcount(unfinished & with_hut) / 3,
-        popcount(unfinished) / 4,
-        popcount(kept) / 8,
-        popcount(board.laid & ~live) / 2,
-        loose_edges(board, live) / 3,
-        popcount(wanted) / 3,
-        popcount(cornered) / 1,
-        popcount(from_north & from_south | from_west & from_east) / 1,
-        popcount(wanted & ~beside(empty)) / 2,
-        whole_wreaths(board, kept) / 1,
-        whole_wreaths(board, live) / 1,
-        open_wreaths(rules, board, live) / 2,
-        popcount(halves & wanted) / 1,
-        popcount(halves & ~beside(empty)) / 1,
-        popcount(empty) / 8,
-        popcount(empty & ~beside(empty) & ~wanted) / 2,
-        popcount(empty & empty >> 1) / 6,
-        popcount(empty & empty >> ROW) / 6,
-        popcount(empty & rules.atoll) / 3,
-        popcount(empty & within_reach(rules, own, 0)) / 8,
-        own.shells / 5,
-        min(own.shells, 3) / 3,
-        min(max(own.shells - most_shells, -3), 3) / 3,
-        (own.shells >= most_shells) * own.shells / 5,
-        boats / 3,
-        min(max(boats - most_boats, -2), 2) / 2,
-        (stored != NOTHING) / 1,
-        _appeal(rules, board, live, stored) / 5,
-        fitting / 8,
-        joining / 4,
-        min(closing, 2) / 2,
-        _best_offer(rules, state, rival, state.ship) / 5,
-        _best_offer(rules, state, own, state.ship + free_steps(rules, rival)) / 5,
-        fewest_empty / 8,
-        turns / 8,
-        min(turns, 3) / 3,
-        max(0, popcount(wanted) - turns) / 1,
-        (state.turns_left != NOTHING) / 1,
-        (turns <= 1) * min(max(lead, -15), 15) / 10,
-        lead / 20,
-        state.passes / (2 * rules.players),
-    ))
-    # fmt: on
+
+    feature = as_record(out, FEATURES)
+    feature.kept_palms = palm_points(rules, board, kept, with_hut) / 10
+    feature.unfinished_palms = palm_points(rules, board, unfinished, with_hut) / 10
+    feature.cornered_palms = palm_points(rules, board, islands_of(board, beside(cornered) & unfinished), with_hut) / 10
+    feature.unfinished_with_hut = popcount(unfinished & with_hut) / 3
+    feature.unfinished_tiles = popcount(unfinished) / 4
+    feature.kept_tiles = popcount(kept) / 8
+    feature.dead_tiles = popcount(board.laid & ~live) / 2
+    feature.loose_edges = loose_edges(board, live) / 3
+    feature.wanted_spaces = popcount(wanted) / 3
+    feature.cornered_spaces = popcount(cornered)
+    feature.bridging_spaces = popcount(from_north & from_south | from_west & from_east)
+    feature.enclosed_wanted_spaces = popcount(wanted & ~beside(empty)) / 2
+    feature.kept_wreaths = whole_wreaths(board, kept)
+    feature.live_wreaths = whole_wreaths(board, live)
+    feature.half_wreaths = open_wreaths(rules, board, live) / 2
+    feature.wanted_half_wreaths = popcount(halves & wanted)
+    feature.enclosed_half_wreaths = popcount(halves & ~beside(empty))
+    feature.empty_spaces = popcount(empty) / 8
+    feature.holes = popcount(empty & ~beside(empty) & ~wanted) / 2
+    feature.empty_pairs_across = popcount(empty & empty >> 1) / 6
+    feature.empty_pairs_down = popcount(empty & empty >> ROW) / 6
+    feature.empty_atoll = popcount(empty & rules.atoll) / 3
+    feature.empty_in_reach = popcount(empty & within_reach(rules, own, 0)) / 8
+    feature.shells = own.shells / 5
+    feature.first_shells = min(own.shells, 3) / 3
+    feature.shell_lead = min(max(own.shells - most_shells, -3), 3) / 3
+    feature.shell_bonus = (own.shells >= most_shells) * own.shells / 5
+    feature.boats = boats / 3
+    feature.boat_lead = min(max(boats - most_boats, -2), 2) / 2
+    feature.has_stored = stored != NOTHING
+    feature.stored_appeal = _appeal(rules, board, live, stored) / 5
+    feature.fitting_offers = fitting / 8
+    feature.joining_offers = joining / 4
+    feature.closing_offers = min(closing, 2) / 2
+    feature.rivals_best_offer = _best_offer(rules, state, rival, state.ship) / 5
+    feature.own_next_offer = _best_offer(rules, state, own, state.ship + free_steps(rules, rival)) / 5
+    feature.rivals_empty_spaces = fewest_empty / 8
+    feature.turns = turns / 8
+    feature.last_turns = min(turns, 3) / 3
+    feature.wanted_beyond_turns = max(0, popcount(wanted) - turns)
+    feature.is_last_round = state.turns_left != NOTHING
+    feature.final_lead = (turns <= 1) * min(max(lead, -15), 15) / 10
+    feature.lead = lead / 20
+    feature.passes = state.passes / (2 * rules.players)
