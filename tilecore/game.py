@@ -229,4 +229,4 @@ class Game:
 
 @functools.cache
 def _make_engine(name: str, kernels: tuple[Callable[..., Any], ...], *records: np.dtype[Any]) -> Engine:
-    return Engine(f"{name} {records}", kernels)
+    return Engine(f"{name} {records}", {function.__name__: function for function in kernels})

@@ -4,7 +4,7 @@ A kernel that calls a hook (see `hooks`) knows no game. An `Engine` makes a copy
 the hook's name stands for one game's kernel, so the call is direct and can be inlined.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -74,27 +74,29 @@ class _Entry(CPUDispatcher):
 class Engine(dict[Callable[..., Any], Callable[..., Any]]):
     """One game's compiled code: `engine[some_kernel]` can be called from Python."""
 
-    def __init__(self, identity: str, supplied: Iterable[Callable[..., Any]], **options: Any) -> None:
+    def __init__(
+        self, identity: str, supplied: Mapping[str, Any], callees: dict[str, Callee] | None = None, **options: Any
+    ) -> None:
         super().__init__()
-        self.supplied: Mapping[str, Any] = {function.__name__: function for function in supplied}
-        self._fingerprints = Fingerprints(f"{identity} {options}", self._resolve)
+        self.supplied = supplied
+        """The kernel that stands in for each hook, by the hook's name."""
         self._identity, self._options = identity, {**_OPTIONS, **options}
-        self._own_options = options
+        self._fingerprints = Fingerprints(f"{identity} {self._options}", self._resolve)
         self._bounds_checked: Engine | None = None
-        self._callees: dict[str, Callee] = {}
-        self._extensions: dict[tuple[Callable[..., Any], ...], Engine] = {}
+        self._callees = {} if callees is None else callees
+        self._extensions: dict[tuple[Any, ...], Engine] = {}
 
-    def extended(self, *kernels: Callable[..., Any]) -> "Engine":
+    def extended(self, **kernels: Callable[..., Any]) -> "Engine":
         """This game's engine with more hooks supplied. It shares the code that does not depend on them."""
-        if kernels not in self._extensions:
-            self._extensions[kernels] = Engine(self._identity, [*self.supplied.values(), *kernels], **self._own_options)
-            self._extensions[kernels]._callees = self._callees
-        return self._extensions[kernels]
+        key = tuple(kernels.items())
+        if key not in self._extensions:
+            self._extensions[key] = Engine(self._identity, {**self.supplied, **kernels}, self._callees, **self._options)
+        return self._extensions[key]
 
     def bounds_checked(self) -> "Engine":
         """This game's engine, in which an index out of bounds raises `IndexError`."""
         if self._bounds_checked is None:
-            self._bounds_checked = Engine(self._identity, self.supplied.values(), boundscheck=True)
+            self._bounds_checked = Engine(self._identity, self.supplied, boundscheck=True)
         return self._bounds_checked
 
     def __missing__(self, entry: Any) -> Callable[..., Any]:

@@ -1,1 +1,1 @@
-"""The value network, the search that it guides, and the self-play that trains it."""
+"""The value network, the evaluator that it makes for the search, and the self-play that trains it."""

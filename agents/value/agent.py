@@ -4,16 +4,21 @@ from collections.abc import Mapping
 
 from agents.base import check_options
 from agents.checkpoints import Checkpoint
-from agents.search.agent import Budget, Searcher, Style
-from agents.value import guide
+from agents.search.agent import Searcher
+from agents.search.budget import Budget
+from agents.search.parameters import Parameters
+from agents.search.root import HALVING
+from agents.search.selection import PUCT
+from agents.value.evaluator import VALUE_NETWORK
 from agents.value.network import aligned, network_shape
 from tilecore import Game
 from tilecore.jit import Array
 
 # The network learns values with these weights for a win and for the margin, so they must not change.
-LEARNED = Style(
-    guide, exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=2, rollout_width=12, follow_ups=5,
-    win_weight=0.25, margin_weight=1.0, trust=4,
+LEARNED = Parameters(
+    VALUE_NETWORK, PUCT, HALVING,
+    exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=2, rollout_width=12, follow_ups=5,
+    win_weight=0.25, margin_weight=1.0, prior_visits=4,
 )  # fmt: skip
 
 
@@ -29,6 +34,6 @@ class ValueAgent(Searcher):
         super().__init__(value_budget("a value agent", options), seed)
         self._checkpoint = checkpoint
 
-    def _prepare(self, game: Game) -> tuple[Style, Array]:
+    def _prepare(self, game: Game) -> tuple[Parameters, Array]:
         self._checkpoint.check(game)
         return LEARNED, aligned(self._checkpoint.tensor("network", network_shape(game)))

@@ -1,6 +1,6 @@
 """The kernels that train the value network: self-play, and the first layer with its gradient."""
 
-from agents.value.guide import judge, play_best, play_whole
+from agents.value.evaluator import judge, play_best, play_whole
 from agents.value.lanes import add_scaled, load, store, where_positive
 from agents.value.network import INPUTS, PART_BIAS, fill_sheet, part_sum, summarise_all
 from tilecore.hooks import CHANCE, OVER, play

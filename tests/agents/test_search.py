@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -108,7 +109,7 @@ def test_plain_uct_wins_and_blocks_at_connect_four():
 
 
 def test_a_full_tree_stops_growing_and_the_search_goes_on(monkeypatch):
-    monkeypatch.setattr("agents.search.agent.MAX_NODES", 4200)
+    monkeypatch.setattr("agents.search.runner.MAX_NODES", 4200)
     analysis = agents.make("mcts:sims=20000", seed=0).analyse(ConnectFour().replay([0, 1, 0, 1, 6, 1]))
     assert analysis[1].weight > 0.5
 
@@ -157,3 +158,11 @@ def test_search_plays_any_number_of_players_and_a_budget_of_time(name):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_bots_beat_greedy(name, spec, games, least):
     assert evaluate(agents.make(spec, seed=0), BUILT_IN[name](), "greedy", games, seed=0).win_rate >= least
+
+
+def test_one_bot_serves_several_threads():
+    states, bot = decisions(BUILT_IN["maori"](), 0)[:60], agents.make("mcts:sims=100", seed=0)
+    with ThreadPoolExecutor(4) as threads:
+        assert all(
+            state.action_mask()[action] for state, action in zip(states, threads.map(bot.act, states), strict=True)
+        )

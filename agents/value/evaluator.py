@@ -1,8 +1,9 @@
-"""The value network as a guide: it judges a move by the position that the move leads to."""
+"""The value network as an evaluator: it judges a move by the position that the move leads to."""
 
 import numpy as np
 
-from agents.search.tree import keep_best, write_result
+from agents.search.evaluators import Evaluator, write_result
+from agents.search.tree import keep_best
 from agents.value.lanes import load
 from agents.value.network import HIDDEN_BIAS, SUMMARIES, rivalry, seat_value, summarise, summarise_all, write_values
 from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PLAYERS, OVER, is_opening, legal, play, worths
@@ -85,9 +86,9 @@ def play_best(rules: Struct, search: Struct, network: Array, state: Struct, best
 
 
 @kernel
-def guess(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array, values: Array) -> int:
+def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array, values: Array) -> int:
     count, seats = legal(rules, state, actions), local_array(MAX_PLAYERS, np.float32)
-    follow_ups = MAX_ACTIONS if search.size <= 1 else search.follow_ups  # At the root, all of them.
+    follow_ups = MAX_ACTIONS if search.node_count <= 1 else search.follow_ups  # At the root, all of them.
     for index in range(count):
         after = clone(state)
         play_whole(rules, search, network, after, actions[index], follow_ups)
@@ -97,7 +98,7 @@ def guess(rules: Struct, search: Struct, network: Array, state: Struct, actions:
 
 
 @kernel
-def evaluate(
+def _short_rollout(
     rules: Struct, search: Struct, network: Array, state: Struct, streams: Array, rng: Struct, values: Array
 ) -> None:
     turns = 0
@@ -108,3 +109,6 @@ def evaluate(
             play_best(rules, search, network, state, values)
             turns += 1
     judge(rules, search, network, state, values)
+
+
+VALUE_NETWORK = Evaluator(_prior, _short_rollout)

@@ -1,0 +1,76 @@
+"""`Parameters`: the parts that a search is made of, and the numbers that tune them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from agents.search.evaluators import GREEDY_ROLLOUTS, RANDOM_ROLLOUTS, Evaluator
+from agents.search.root import BY_SELECTION, HALVING, RootStrategy
+from agents.search.selection import PUCT, UCB1, Selection
+from agents.search.tree import SEARCH
+from tilecore import Game
+from tilecore.hooks import MAX_ACTIONS
+from tilecore.jit import Array, Engine
+
+
+@dataclass(frozen=True)
+class Parameters:
+    evaluator: Evaluator
+    selection: Selection
+    root: RootStrategy
+    exploration: float
+    width: int = MAX_ACTIONS
+    """The most moves that a node considers."""
+    window: float = math.inf
+    """It considers none that lags further than this."""
+    temperature: float = 1.0
+    """The lag that makes a prior e times smaller."""
+    prior_visits: float = 0.0
+    """At the root, the evaluator's first opinion counts as this many simulations."""
+    takes_wins: bool = False
+    """Whether a node that finds a win on the spot tries nothing else."""
+    horizon: int = 0
+    """Turns of a network's play before it values a leaf."""
+    rollout_width: int = MAX_ACTIONS
+    """The moves that it tries in each, chosen by greedy."""
+    follow_ups: int = MAX_ACTIONS
+    """The ways that it tries to complete an opening, likewise."""
+    win_weight: float = 1.0
+    """A result is worth this times the `win` reward."""
+    margin_weight: float = 0.0
+    """A typical margin adds this."""
+    prior_weight: float = 0.0
+    """What a typical difference in greedy's worth counts for."""
+
+    def engine(self, game: Game) -> Engine:
+        """The game's kernels, with these parts in place of the search's hooks."""
+        return game._engine.extended(**self.evaluator._asdict(), **self.selection._asdict(), **self.root._asdict())
+
+    def record(self, game: Game) -> Array:
+        """A `SEARCH` record for this game, `(1,)`."""
+        search = np.zeros(1, SEARCH)
+        for name in set(vars(self)) & set(SEARCH.names or ()):
+            search[name] = getattr(self, name)
+        search["point_weight"] = self.margin_weight / game._spec.typical_margin
+        search["worth_weight"] = self.prior_weight / game._spec.typical_worth
+        search["headroom"] = MAX_ACTIONS
+        if not game._supplies("worths"):  # Nothing says which moves to leave out.
+            search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
+        return search
+
+
+UCT = Parameters(RANDOM_ROLLOUTS, UCB1, BY_SELECTION, exploration=1.4, takes_wins=True)
+GREEDY_MCTS = Parameters(
+    GREEDY_ROLLOUTS,
+    PUCT,
+    HALVING,
+    exploration=0.5,
+    width=8,
+    window=0.4,
+    temperature=0.1,
+    prior_visits=8,
+    win_weight=0.25,
+    margin_weight=1.0,
+    prior_weight=0.1,
+)

@@ -1,0 +1,75 @@
+"""`Runner`: spends a budget on a compiled search, with an eye on the clock."""
+
+import threading
+import time
+
+import numpy as np
+
+from agents.base import Rating, ratings
+from agents.search.budget import Budget
+from agents.search.deciding import advance
+from agents.search.parameters import Parameters
+from agents.search.tree import NODE, ROOT
+from tilecore import Game
+from tilecore.hooks import MAX_ACTIONS
+from tilecore.jit import Array
+
+MAX_NODES = 4_194_304  # 128 MB. A full tree stops growing, and the search goes on.
+_LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.
+_NO_VALUES = np.zeros(0)
+
+
+class _Tree(threading.local):
+    """Each thread has its own, so one bot can serve several."""
+
+    def __init__(self, record: Array, size: int) -> None:
+        self.record, self.nodes = record.copy(), np.empty(size, NODE)
+
+
+class Runner:
+    """One search of one game. A `position` and an `rng` are arrays of one record, and the `rng` is advanced."""
+
+    def __init__(self, game: Game, parameters: Parameters, network: Array, budget: Budget) -> None:
+        self.game, self._network, self._budget = game, network, budget
+        self._engine, record = parameters.engine(game), parameters.record(game)
+        record["sims"] = budget.sims
+        self._tree = _Tree(record, int(min((budget.sims + 1) * (game.num_actions + 1) + 2 * MAX_ACTIONS, MAX_NODES)))
+        self._tree.record["node_count"] = 1
+        self._advance(game.new().position, _NO_VALUES, 0)  # Compiles now, and not on a move's clock.
+
+    def decide(self, position: Array, rng: Array, values: Array = _NO_VALUES) -> int:
+        search, began = self._tree.record[0], time.perf_counter()
+        search["rng"]["counter"], search["node_count"] = rng["counter"][0], 0
+        action = self._advance(position, values, 0)
+        while (stage := search["stage"]) < search["stages"]:
+            action = self._run_stage(position, values, began + self._budget.seconds * (stage + 1) / search["stages"])
+        rng["counter"] = search["rng"]["counter"]
+        return action
+
+    def analyse(self, position: Array, rng: Array) -> dict[int, Rating]:
+        values = np.empty(self.game.num_actions)
+        self.decide(position, rng, values)
+        moves = self._tree.nodes[ROOT + 1 :][: self._tree.record["root_moves"].item()]
+        weights = moves["visits"] if moves["visits"].any() else np.arange(len(moves)) == 0
+        return ratings(moves["move"], weights, values[: len(moves)])
+
+    def _run_stage(self, position: Array, values: Array, deadline: float) -> int:
+        """Run whole rounds until the stage's simulations or its time are used up."""
+        search = self._tree.record[0]
+        stage, began, done, rounds = search["stage"], time.perf_counter(), 0, 1
+        while True:
+            action = self._advance(position, values, rounds)
+            if search["stage"] != stage:
+                return action
+            now, done = time.perf_counter(), done + rounds
+            round_seconds = max(now - began, 1e-7) / done
+            affordable = int(min(_LONGEST_CALL_SECONDS, (deadline - now) / 2) / round_seconds)
+            rounds = max(1, min(affordable, 2 * done))  # The first rounds can be far cheaper than later ones.
+            if now + round_seconds / 2 > deadline:
+                search["rounds_left"] = rounds = 0
+
+    def _advance(self, position: Array, values: Array, rounds: int) -> int:
+        tree = self._tree
+        return self._engine[advance](
+            self.game._rulebook, position, tree.record, self._network, tree.nodes, values, float(rounds)
+        )
