@@ -11,8 +11,8 @@ import safetensors.numpy
 
 from tilecore import Game
 from tilecore.checks import brief
-from tilecore.commands import flags, quoted
-from tilecore.files import write_atomically
+from tilecore.formats.commands import flags, quoted
+from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
 from tilecore.options import plain
 

@@ -8,7 +8,7 @@ from typing import Any
 from agents.base import Agent, Rating
 from tilecore import Game, State
 from tilecore.checks import brief, check_number
-from tilecore.loading import load_class
+from tilecore.loading.classes import load_class
 
 _LARGEST = sys.float_info.max
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from agents.base import Agent, Rating, ratings
-from tilecore import Game, State, queries
-from tilecore.hooks import ACTION, MAX_ACTIONS
-from tilecore.playing import POLICIES
-from tilecore.rng import new_rng
+from tilecore import Game, State
+from tilecore.kernels import queries
+from tilecore.kernels.hooks import ACTION, MAX_ACTIONS
+from tilecore.kernels.policies import POLICIES
+from tilecore.kernels.rng import new_rng
 
 
 class _Compiled(Agent):

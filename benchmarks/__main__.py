@@ -10,7 +10,7 @@ from benchmarks.measuring import machine
 from experiments import cli
 from experiments.cli import setting
 from tilecore.checks import check_integer
-from tilecore.files import write_atomically
+from tilecore.formats.files import write_atomically
 
 
 @dataclass(frozen=True)

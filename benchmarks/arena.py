@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from experiments import cli, tournament
 from experiments.arena.event import Event
-from experiments.arena.luggage import Luggage
+from experiments.arena.workers.bundle import Luggage
 from experiments.games import make_game
 from tilecore.checks import check_integer, optional_import
 
@@ -57,7 +57,7 @@ def measure_tournament(settings: Settings, games: int) -> str:
 
 def time_units(settings: Settings) -> str:
     """The scheduler runs in this process beside the client, so this process's CPU time is the cost of both."""
-    from experiments.arena.cluster import Cluster, distributed
+    from experiments.arena.workers.cluster import Cluster, distributed
 
     luggage = Luggage.pack(Event.of(settings.game, make_game(settings.game, {}), BOTS, 0, 10), [])
     local = distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiments import cli
-from experiments.arena.ratings import ELO_A_NAT, Deal, elo_ratings
 from experiments.arena.schedule import Schedule
-from experiments.arena.shares import Share
-from experiments.arena.sprt import Sprt
+from experiments.stats.elo import ELO_A_NAT, Deal, elo_ratings
+from experiments.stats.intervals import Share
+from experiments.stats.sprt import Sprt
 from tilecore.checks import check_integer
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from rich.console import Console
 from rich.table import Table
 
-from tilecore.threads import available_cores
+from tilecore.parallel import available_cores
 
 Workload: TypeAlias = Callable[[], float]
 """Does a little work, and returns how many moves, simulations or steps that was."""

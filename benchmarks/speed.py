@@ -12,7 +12,7 @@ from benchmarks.measuring import Workload, interleave, one_core, show, spread
 from experiments.games import BUILT_IN
 from tilecore import Adapters
 from tilecore.checks import optional_import
-from tilecore.threads import available_cores
+from tilecore.parallel import available_cores
 
 _LIBRARIES = ("numba", "open_spiel", "pgx", "jax", "pettingzoo", "gymnasium")
 _SPIEL_ROLLOUTS, _CARTPOLE = "OpenSpiel connect four, rollout moves", "CartPole, steps"

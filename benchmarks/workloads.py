@@ -11,7 +11,8 @@ from benchmarks.measuring import Workload
 from tilecore import Game
 from tilecore.checks import optional_import
 from tilecore.envs.vector import VectorEnv
-from tilecore.playing import RANDOM, run_rollouts
+from tilecore.kernels.policies import RANDOM
+from tilecore.kernels.rollouts import run_rollouts
 
 ROLLOUTS = 2000
 SIMULATIONS = 10_000

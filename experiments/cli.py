@@ -16,12 +16,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
 
-from experiments.blame import users_line
 from experiments.games import BUILT_IN, game_class
-from experiments.terminal import any_encoding
+from experiments.shell.blame import users_line
+from experiments.shell.terminal import any_encoding
 from tilecore import Game
 from tilecore.checks import as_number
-from tilecore.commands import flag as flag_of
+from tilecore.formats.commands import flag as flag_of
 
 Settings = TypeVar("Settings")
 USER_ERROR, INTERRUPTED = 2, 130

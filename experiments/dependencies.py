@@ -13,8 +13,8 @@ from typing import Any
 from agents.checkpoints import AGENT_FILE
 from agents.specs import parse
 from agents.trained import SHIPPED
-from experiments.blame import OUR_PACKAGES, is_users
 from experiments.games import BUILT_IN
+from experiments.shell.blame import OUR_PACKAGES, is_users
 from tilecore import Game
 
 _KEY = "depends_on"

@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 
 from tilecore.checks import brief
-from tilecore.files import write_atomically
+from tilecore.formats.files import write_atomically
 from tilecore.options import plain
 
 CONFIG = "config.json"

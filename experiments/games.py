@@ -7,7 +7,7 @@ from maori_env import Maori
 from piecemaker_env import PieceMaker
 from tilecore import Game, check_game
 from tilecore.checks import brief, suggestion
-from tilecore.loading import load_class
+from tilecore.loading.classes import load_class
 
 BUILT_IN: dict[str, type[Game]] = {game.name: game for game in (Maori, PieceMaker)}
 _GAMES_CHECKED = 5

@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from experiments import cli
-from experiments.arena.ledger import GAMES
+from experiments.arena.games_file import GAMES
 from experiments.cli import setting
 from experiments.folders import CONFIG
 from experiments.games import game_class
 from experiments.pages.positions import first_decision, outcome, replay_data
 from experiments.pages.templating import REPORT, describe, render
-from experiments.terminal import ask, say, say_scores
+from experiments.shell.terminal import ask, say, say_scores
 from tilecore import CHANCE, Record, State, read_records
-from tilecore.checks import check_integer
-from tilecore.files import write_atomically
-from tilecore.panels import counted
-from tilecore.raster import animate
-from tilecore.state import tidy
+from tilecore.checks import check_integer, tidy
+from tilecore.drawing.panels import counted
+from tilecore.drawing.raster import animate
+from tilecore.formats.files import write_atomically
 
 _FAULTS_SHOWN = 20
 _FRAME_MS, _LAST_FRAME_MS = 600, 4000

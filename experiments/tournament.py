@@ -11,8 +11,7 @@ from agents.specs import as_text, parse
 from experiments import cli, dependencies, folders
 from experiments.arena import display
 from experiments.arena.event import Event, bot_file
-from experiments.arena.ledger import GAMES, Ledger
-from experiments.arena.luggage import Luggage
+from experiments.arena.games_file import GAMES, Ledger
 from experiments.arena.referee import Clock, Referee
 from experiments.arena.results import (
     COMMAND,
@@ -26,20 +25,21 @@ from experiments.arena.results import (
 )
 from experiments.arena.schedule import MAX_GAMES, check_bot_count
 from experiments.arena.tally import Tally
-from experiments.arena.workers import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
+from experiments.arena.workers.bundle import Luggage
+from experiments.arena.workers.executors import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
 from experiments.cli import setting
 from experiments.games import checked_game
 from experiments.pages.templating import REPORT
 from experiments.reports import write_tournament_report
-from experiments.signals import endings_as_ctrl_c
-from experiments.terminal import any_encoding
+from experiments.shell.signals import endings_as_ctrl_c
+from experiments.shell.terminal import any_encoding
 from tilecore import Game
 from tilecore.checks import brief, check_integer
-from tilecore.commands import quoted
+from tilecore.formats.commands import quoted
+from tilecore.formats.records import describe_components
+from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
-from tilecore.records import describe_components
-from tilecore.rng import MAX_SEED
-from tilecore.threads import available_cores
+from tilecore.parallel import available_cores
 
 __all__ = ["Results", "Settings", "read_results", "run"]
 
@@ -180,7 +180,7 @@ def _configure(settings: Settings, game: Game, event: Event, folder: Path, saved
 
 def _choose_venue(settings: Settings, event: Event, referee: Referee, games: int) -> Venue:
     if settings.scheduler is not None:
-        from experiments.arena.cluster import Cluster  # Dask is optional.
+        from experiments.arena.workers.cluster import Cluster
 
         luggage = Luggage.pack(event, referee.source_files())
         referee.close()

@@ -14,13 +14,13 @@ from experiments import cli, dependencies, folders
 from experiments.games import checked_game, game_class, make_game
 from experiments.pages.templating import REPORT
 from experiments.reports import write_training_report
-from experiments.signals import endings_as_ctrl_c
-from experiments.terminal import any_encoding
+from experiments.shell.signals import endings_as_ctrl_c
+from experiments.shell.terminal import any_encoding
 from experiments.training.evaluation import EVALUATION_FILE, Evaluation, write_evaluation
 from experiments.training.memory import enough_memory
 from experiments.training.settings import SELF, Settings, yardsticks
 from tilecore import Game
-from tilecore.commands import flags, quoted
+from tilecore.formats.commands import flags, quoted
 
 if TYPE_CHECKING:
     from experiments.training.loop import Loop

@@ -7,7 +7,7 @@ from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
-from tilecore.components import ComponentSource, total_count
+from tilecore.formats.components import ComponentSource, total_count
 
 
 class Maori(Game):

@@ -8,7 +8,7 @@ from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
 from piecemaker_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
-from tilecore.components import ComponentSource
+from tilecore.formats.components import ComponentSource
 
 
 class PieceMaker(Game):

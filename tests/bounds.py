@@ -4,12 +4,13 @@ import numpy as np
 from support import GAMES, every_variant
 
 from tilecore import kernel
-from tilecore.hooks import MAX_PILES, OVER, forecast, inputs, observe, play, score
-from tilecore.memory import clone, local_array, local_record
-from tilecore.observations import write_actions_row
-from tilecore.playing import deal, greedy_action, random_action, shuffle
-from tilecore.rng import RNG, seed_stream
-from tilecore.sheets import SHEET
+from tilecore.jit.stack import clone, local_array, local_record
+from tilecore.kernels.chance import deal, shuffle
+from tilecore.kernels.encoding import write_actions_row
+from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, play, score
+from tilecore.kernels.policies import greedy_action, random_action
+from tilecore.kernels.rng import RNG, seed_stream
+from tilecore.kernels.sparse import SHEET
 
 
 @kernel

@@ -1,12 +1,13 @@
 """What all games share. Only the names in `__all__` are public."""
 
-from tilecore.choices import Choice
-from tilecore.contract import check_game
+from tilecore.contract.checker import check_game
+from tilecore.definition import Setup
+from tilecore.drawing.choices import Choice
 from tilecore.envs.adapters import Adapters
-from tilecore.game import Game, Setup
-from tilecore.hooks import CHANCE, OVER
+from tilecore.formats.records import Record, read_records
+from tilecore.game import Game
 from tilecore.jit import Array, Struct, kernel
-from tilecore.records import Record, read_records
+from tilecore.kernels.hooks import CHANCE, OVER
 from tilecore.state import IllegalMove, State
 
 __all__ = [

@@ -80,3 +80,8 @@ def optional_import(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise ImportError(f'{module} is missing: in the Tilelab folder, run pip install -e ".[{extra}]"') from error
+
+
+def tidy(text: str) -> str:
+    """A move's text in lower case with single spaces."""
+    return " ".join(text.lower().split())

@@ -5,46 +5,18 @@ import inspect
 import math
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 
-from tilecore.checks import brief, check_integer, suggestion
-from tilecore.choices import Choice
-from tilecore.components import ComponentFormat, Components
-from tilecore.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PLAYERS
-from tilecore.jit import Array, Engine
+from tilecore.checks import brief, check_integer, suggestion, tidy
+from tilecore.definition import Setup, check_kernels, check_setup
+from tilecore.drawing.choices import Choice
+from tilecore.formats.components import ComponentFormat, Components
+from tilecore.jit import Engine
+from tilecore.kernels.hooks import MAX_ACTIONS, MAX_OUTCOMES, MAX_PLAYERS
 from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEYWORDS, check_option
-from tilecore.requirements import check_kernels, check_setup
-from tilecore.state import IllegalMove, State, tidy
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setup:
-    """What a game builds from its options. Records are passed as arrays of length one."""
-
-    start: Array
-    """The first position: a record with at least the field `player`."""
-    action_names: Sequence[str]
-    observation: Mapping[str, tuple[int, ...]]
-    """The name and shape of each part of the flat observation, in order."""
-    max_margin: int
-    """No seat can trail another by more points."""
-    max_moves: int = 10_000
-    """No game is longer, chance's moves included."""
-    rules: Array | None = None
-    """Tables for the kernels: a record with at least the field `players`."""
-    outcome_names: Sequence[Sequence[str]] = ()
-    """For each pile, the name of each outcome."""
-    feature_count: int | None = None
-    """How many values the `features` kernel writes."""
-    input_count: int | None = None
-    """How many different inputs the `inputs` kernel can name."""
-    typical_margin: float = 1.0
-    """A clear win, in points: the unit in which search and learning count margins."""
-    typical_worth: float = 1.0
-    """A clear difference between two moves, in greedy's worth: the unit of the search's priors."""
+from tilecore.state import IllegalMove, State
 
 
 @dataclass_transform(kw_only_default=True)

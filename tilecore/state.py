@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tilecore import queries
-from tilecore.bits import bits_of
-from tilecore.checks import as_integer, brief, check_choice, check_integer
-from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
+from tilecore.checks import as_integer, brief, check_choice, check_integer, tidy
 from tilecore.jit import Array
+from tilecore.kernels import queries
+from tilecore.kernels.bitboards import bits_of
+from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
+from tilecore.kernels.policies import POLICIES
+from tilecore.kernels.results import NOBODY
+from tilecore.kernels.rng import RNG, kernel_seed
+from tilecore.kernels.rollouts import run_rollouts
 from tilecore.observations import Observation, Observer
-from tilecore.playing import NOBODY, POLICIES, run_rollouts
-from tilecore.rng import RNG, kernel_seed
-from tilecore.threads import Crew
+from tilecore.parallel import Crew
 
 if TYPE_CHECKING:
     from tilecore.game import Game
@@ -24,11 +26,6 @@ _MOVES_SHOWN = 8
 
 class IllegalMove(ValueError):
     """A move that cannot be played. The state is left as it was."""
-
-
-def tidy(text: str) -> str:
-    """A move's text in lower case with single spaces."""
-    return " ".join(text.lower().split())
 
 
 class State:

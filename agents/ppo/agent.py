@@ -9,7 +9,7 @@ from agents.checkpoints import Checkpoint
 from tilecore import Game, State
 from tilecore.jit import Array
 from tilecore.observations import Observer
-from tilecore.threads import Crew
+from tilecore.parallel import Crew
 
 HIDDEN = 64
 CHANGE_SCALE = 3.0  # One move changes the features little, and moves are told apart by that change.

@@ -13,7 +13,7 @@ from agents.search.runner import Runner
 from tilecore import Game, State
 from tilecore.checks import check_choice
 from tilecore.jit import Array
-from tilecore.rng import new_rng
+from tilecore.kernels.rng import new_rng
 
 _NO_NETWORK = np.zeros((0, 0), np.float32)
 

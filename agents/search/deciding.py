@@ -5,9 +5,9 @@ import numpy as np
 from agents.search.root import begin_stages, end_stage, list_contenders, mean_value
 from agents.search.simulation import expand, simulate
 from agents.search.tree import ROOT, new_node
-from tilecore.hooks import MAX_ACTIONS
 from tilecore.jit import Array, Struct, kernel
-from tilecore.rng import random_seed
+from tilecore.kernels.hooks import MAX_ACTIONS
+from tilecore.kernels.rng import random_seed
 
 
 @kernel

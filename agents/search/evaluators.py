@@ -8,19 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tilecore.hooks import MAX_PLAYERS, legal
 from tilecore.jit import Array, Struct, hook, kernel
-from tilecore.memory import local_array
-from tilecore.playing import (
-    NOBODY,
-    margin,
-    play_greedily,
-    play_randomly,
-    rate_actions,
-    win_reward,
-    winning_seats,
-    write_scores,
-)
+from tilecore.jit.stack import local_array
+from tilecore.kernels.hooks import MAX_PLAYERS, legal
+from tilecore.kernels.policies import rate_actions
+from tilecore.kernels.results import NOBODY, margin, win_reward, winning_seats, write_scores
+from tilecore.kernels.rollouts import play_greedily, play_randomly
 
 
 @hook

@@ -10,8 +10,8 @@ from agents.search.root import BY_SELECTION, HALVING, RootStrategy
 from agents.search.selection import PUCT, UCB1, Selection
 from agents.search.tree import SEARCH
 from tilecore import Game
-from tilecore.hooks import MAX_ACTIONS
 from tilecore.jit import Array, Engine
+from tilecore.kernels.hooks import MAX_ACTIONS
 
 
 @dataclass(frozen=True)

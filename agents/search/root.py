@@ -12,7 +12,7 @@ import numpy as np
 
 from agents.search.tree import MAX_CONTENDERS, NO_NODE, ROOT
 from tilecore.jit import Array, Struct, hook, kernel
-from tilecore.memory import local_array
+from tilecore.jit.stack import local_array
 
 _TINY = 1e-9
 

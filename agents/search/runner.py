@@ -11,8 +11,8 @@ from agents.search.deciding import advance
 from agents.search.parameters import Parameters
 from agents.search.tree import NODE, ROOT
 from tilecore import Game
-from tilecore.hooks import MAX_ACTIONS
 from tilecore.jit import Array
+from tilecore.kernels.hooks import MAX_ACTIONS
 
 MAX_NODES = 4_194_304  # 128 MB. A full tree stops growing, and the search goes on.
 _LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.

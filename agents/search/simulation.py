@@ -8,11 +8,11 @@ import numpy as np
 from agents.search.evaluators import evaluate, prior
 from agents.search.selection import add_children, select
 from agents.search.tree import MAX_DEPTH, NO_NODE, PATH, ROOT, backward, has_room, outcome_child
-from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PILES, MAX_PLAYERS, OVER, play
 from tilecore.jit import Array, Struct, hook, kernel
-from tilecore.memory import clone, local_array, local_record
-from tilecore.playing import deal, shuffle
-from tilecore.rng import RNG, below, seed_stream
+from tilecore.jit.stack import clone, local_array, local_record
+from tilecore.kernels.chance import deal, shuffle
+from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PILES, MAX_PLAYERS, OVER, play
+from tilecore.kernels.rng import RNG, below, seed_stream
 
 
 @kernel

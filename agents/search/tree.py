@@ -6,9 +6,9 @@ for each seat, and each node adds up the value of the seat that chose it (max^n:
 
 import numpy as np
 
-from tilecore.hooks import CHANCE
 from tilecore.jit import Array, Struct, kernel
-from tilecore.rng import RNG
+from tilecore.kernels.hooks import CHANCE
+from tilecore.kernels.rng import RNG
 
 ROOT = NO_NODE = 0  # The root is nobody's child, so its number can stand for none.
 MAX_DEPTH = 512

@@ -4,12 +4,13 @@ import numpy as np
 
 from agents.search.evaluators import Evaluator, write_result
 from agents.search.tree import keep_best
-from agents.value.lanes import load
 from agents.value.network import HIDDEN_BIAS, SUMMARIES, rivalry, seat_value, summarise, summarise_all, write_values
-from tilecore.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PLAYERS, OVER, is_opening, legal, play, worths
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import assign, clone, local_array
-from tilecore.playing import deal, rate_actions
+from tilecore.jit.simd import load
+from tilecore.jit.stack import assign, clone, local_array
+from tilecore.kernels.chance import deal
+from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PLAYERS, OVER, is_opening, legal, play, worths
+from tilecore.kernels.policies import rate_actions
 
 
 @kernel

@@ -1,14 +1,15 @@
 """The kernels that train the value network: self-play, and the first layer with its gradient."""
 
 from agents.value.evaluator import judge, play_best, play_whole
-from agents.value.lanes import add_scaled, load, store, where_positive
 from agents.value.network import INPUTS, PART_BIAS, fill_sheet, part_sum, summarise_all
-from tilecore.hooks import CHANCE, OVER, play
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import assign, local_record
-from tilecore.playing import random_action, sample_outcome
-from tilecore.rng import RNG, below, seed_stream
-from tilecore.sheets import SHEET
+from tilecore.jit.simd import add_scaled, load, store, where_positive
+from tilecore.jit.stack import assign, local_record
+from tilecore.kernels.chance import sample_outcome
+from tilecore.kernels.hooks import CHANCE, OVER, play
+from tilecore.kernels.policies import random_action
+from tilecore.kernels.rng import RNG, below, seed_stream
+from tilecore.kernels.sparse import SHEET
 
 _FINEST_ODDS = 1 << 20
 

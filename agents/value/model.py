@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.value.lanes import WIDTH
 from agents.value.learning import add_gradient, summarise_batch
 from agents.value.network import HIDDEN_BIAS, OTHERS, OUTPUT, OWN, PART_BIAS, network_shape
 from tilecore import Game
 from tilecore.jit import Array
+from tilecore.jit.simd import WIDTH
 
 _INITIAL_SPREAD = 0.05
 

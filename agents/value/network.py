@@ -8,12 +8,12 @@ The weights are one matrix of `WIDTH` columns, and the names in capitals are its
 
 import numpy as np
 
-from agents.value.lanes import WIDTH, Lanes, add_scaled, dot, load, store, where_positive, zeros
 from tilecore import Game
-from tilecore.hooks import MAX_PLAYERS, inputs
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import local_array, local_record
-from tilecore.sheets import MAX_MARKS, SHEET
+from tilecore.jit.simd import WIDTH, Vector, add_scaled, dot, load, store, where_positive, zeros
+from tilecore.jit.stack import local_array, local_record
+from tilecore.kernels.hooks import MAX_PLAYERS, inputs
+from tilecore.kernels.sparse import MAX_MARKS, SHEET
 
 OWN, OTHERS, HIDDEN_BIAS = 0, WIDTH, 2 * WIDTH
 OUTPUT, PART_BIAS, INPUTS = range(HIDDEN_BIAS + 1, HIDDEN_BIAS + 4)
@@ -42,7 +42,7 @@ def fill_sheet(rules: Struct, network: Array, state: Struct, seat: int, sheet: S
 
 
 @kernel
-def part_sum(network: Array, sheet: Struct, first: int, stop: int) -> Lanes:
+def part_sum(network: Array, sheet: Struct, first: int, stop: int) -> Vector:
     total = load(network, PART_BIAS)
     for mark in range(first, stop):
         total = add_scaled(total, sheet.values[mark], load(network, INPUTS + sheet.inputs[mark]))
@@ -62,16 +62,16 @@ def summarise(rules: Struct, network: Array, state: Struct, seat: int, summaries
 
 
 @kernel
-def _add_layer(total: Lanes, network: Array, first_row: int, summaries: Array, seat: int, scale: float) -> Lanes:
+def _add_layer(total: Vector, network: Array, first_row: int, summaries: Array, seat: int, scale: float) -> Vector:
     even = odd = zeros()  # Two sums, since each addition must wait for the one before.
-    for lane in range(0, WIDTH, 2):
-        even = add_scaled(even, summaries[np.uint64(seat * WIDTH + lane)], load(network, first_row + lane))
-        odd = add_scaled(odd, summaries[np.uint64(seat * WIDTH + lane + 1)], load(network, first_row + lane + 1))
+    for unit in range(0, WIDTH, 2):
+        even = add_scaled(even, summaries[np.uint64(seat * WIDTH + unit)], load(network, first_row + unit))
+        odd = add_scaled(odd, summaries[np.uint64(seat * WIDTH + unit + 1)], load(network, first_row + unit + 1))
     return add_scaled(total, scale, add_scaled(even, 1.0, odd))
 
 
 @kernel
-def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Lanes:
+def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Vector:
     """The hidden layer before the seat's own summary is added."""
     others, mean = zeros(), local_array(WIDTH, np.float32)
     for other in range(rules.players):
@@ -82,7 +82,7 @@ def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Lanes
 
 
 @kernel
-def seat_value(network: Array, summaries: Array, seat: int, rivals: Lanes) -> float:
+def seat_value(network: Array, summaries: Array, seat: int, rivals: Vector) -> float:
     hidden = _add_layer(rivals, network, OWN, summaries, seat, 1.0)
     return dot(where_positive(hidden, hidden), load(network, OUTPUT))
 

@@ -11,10 +11,10 @@ from rich.text import Text
 
 from experiments.arena import notes
 from experiments.arena.results import Results
-from experiments.arena.shares import Estimate
-from experiments.arena.sprt import BOUND
 from experiments.arena.tally import Tally
-from experiments.terminal import printable
+from experiments.shell.terminal import printable
+from experiments.stats.intervals import Estimate
+from experiments.stats.sprt import BOUND
 
 _WIDTH_OF_A_LOG = 1000
 

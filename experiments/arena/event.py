@@ -13,7 +13,7 @@ from agents.specs import Spec, parse
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.games import game_class
 from tilecore import Game
-from tilecore.loading import load_class
+from tilecore.loading.classes import load_class
 
 _MAIN = "__main__"
 

@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 from experiments.arena.results import Results
-from experiments.arena.sprt import BOUND
-from tilecore.commands import quoted
+from experiments.stats.sprt import BOUND
+from tilecore.formats.commands import quoted
 
 
 def extent(results: Results) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 import agents
 from agents.specs import parse
 from experiments.arena.event import Event
-from experiments.arena.guests import Fault, Guest
+from experiments.arena.workers.bot_process import Fault, Guest
 from tilecore import Game, Record, State
-from tilecore.records import Forfeit
+from tilecore.formats.records import Forfeit
 from tilecore.state import Dealer
 
 

@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from experiments import folders
-from experiments.arena.ledger import saved_games
-from experiments.arena.ratings import elo_ratings, match_shares
+from experiments.arena.games_file import saved_games
 from experiments.arena.referee import Clock
 from experiments.arena.schedule import MAX_GAMES, Schedule
-from experiments.arena.shares import Estimate
-from experiments.arena.sprt import Sprt
 from experiments.arena.tally import Tally
+from experiments.stats.elo import elo_ratings, match_shares
+from experiments.stats.intervals import Estimate
+from experiments.stats.sprt import Sprt
 from tilecore import Game, Record
 from tilecore.checks import check_integer, check_seed
-from tilecore.files import write_atomically
-from tilecore.hooks import MAX_PLAYERS
-from tilecore.records import TornLine
+from tilecore.formats.files import write_atomically
+from tilecore.formats.records import TornLine
+from tilecore.kernels.hooks import MAX_PLAYERS
 
 COMMAND = "tournament"
 STANDINGS = "standings.csv"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tilecore.rng import kernel_seed
+from tilecore.kernels.rng import kernel_seed
 
 MAX_BOTS = 100
 MAX_TABLES = 100_000

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
-from experiments.arena.ratings import Deal
 from experiments.arena.schedule import Schedule
-from experiments.arena.shares import Share
-from experiments.arena.sprt import Sprt
+from experiments.stats.elo import Deal
+from experiments.stats.intervals import Share
+from experiments.stats.sprt import Sprt
 from tilecore import Record
 
 Key = TypeVar("Key")

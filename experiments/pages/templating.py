@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from tilecore.files import write_atomically
+from tilecore.formats.files import write_atomically
 
 REPORT = "report.html"
 _TEMPLATES = jinja2.Environment(

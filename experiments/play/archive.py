@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from experiments.arena.ledger import GAMES
+from experiments.arena.games_file import GAMES
 from experiments.folders import CONFIG
 from tilecore import Record, read_records
 

@@ -14,7 +14,7 @@ from experiments.play.session import Bot, Session
 from experiments.play.typed import play_typed
 from tilecore import Game
 from tilecore.checks import check_integer, optional_import
-from tilecore.rng import MAX_SEED
+from tilecore.kernels.rng import MAX_SEED
 
 _LAST_PORT = 65_535
 

@@ -25,7 +25,7 @@ from experiments.play.offers import offers
 from experiments.play.session import BotFailure, OutOfTurn, Session
 from tilecore import IllegalMove
 from tilecore.checks import brief
-from tilecore.records import describe_components
+from tilecore.formats.records import describe_components
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 1024

@@ -5,7 +5,7 @@ import textwrap
 from experiments.pages.positions import outcome
 from experiments.play.offers import moves_among, offers
 from experiments.play.session import BotFailure, Session
-from experiments.terminal import ask, say, say_scores
+from experiments.shell.terminal import ask, say, say_scores
 
 _COMMANDS = "moves, hint, undo, save, new or quit"
 _WIDTH = 100

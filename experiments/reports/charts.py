@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from markupsafe import Markup
 
 from experiments.reports.axes import Axis, compact
-from tilecore import svg
-from tilecore.svg import FADED_INK, INK, Box
+from tilecore.drawing import svg
+from tilecore.drawing.svg import FADED_INK, INK, Box
 
 Point = tuple[float, float]
 _DATA, _BAND, _GRID = "#1f6fb2", "#c9def0", "#e4e6e8"

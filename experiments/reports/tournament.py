@@ -11,7 +11,7 @@ from experiments.pages.positions import replay_data
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import Strips
-from tilecore.commands import quoted
+from tilecore.formats.commands import quoted
 
 _MOST_FRAMES = 20
 

@@ -14,7 +14,7 @@ from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
 from experiments.training.evaluation import EVALUATION_FILE
-from tilecore.commands import quoted
+from tilecore.formats.commands import quoted
 
 Row = dict[str, float]
 _MOST_POINTS = 1000

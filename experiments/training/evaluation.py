@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from agents import Agent
-from experiments.arena.shares import Estimate, Share
+from experiments.stats.intervals import Estimate, Share
 from tilecore import Game
 from tilecore.envs.batch import Batch
 from tilecore.envs.stepping import AWAITING, NEVER
-from tilecore.files import write_atomically
+from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
 
 EVALUATION_FILE = "evaluation.csv"

@@ -7,7 +7,7 @@ from pathlib import Path
 from torch.utils.tensorboard import SummaryWriter
 
 from experiments.folders import unless_held_open
-from tilecore.files import write_atomically
+from tilecore.formats.files import write_atomically
 
 PROGRESS_FILE = "progress.csv"
 

@@ -15,13 +15,13 @@ from agents.checkpoints import AGENT_FILE, Checkpoint
 from agents.trained import trained_agent
 from experiments import folders
 from experiments.pages.templating import REPORT
-from experiments.signals import deferred_interrupt
+from experiments.shell.signals import deferred_interrupt
 from experiments.training.evaluation import EVALUATION_FILE, Evaluation, evaluate
 from experiments.training.log import Log
 from experiments.training.settings import yardsticks
 from experiments.training.trainer import Stream, Trainer
 from tilecore.jit import Array
-from tilecore.rng import kernel_seed
+from tilecore.kernels.rng import kernel_seed
 
 RESUME_FILE = "resume.safetensors"
 _MONITORING_GAMES = 120

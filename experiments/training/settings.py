@@ -12,9 +12,9 @@ from agents.specs import as_text
 from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
 from tilecore import Game
 from tilecore.checks import check_choice, check_integer, check_number, check_seed
-from tilecore.commands import flag
 from tilecore.envs.batch import MAX_ENVS
-from tilecore.threads import MAX_THREADS
+from tilecore.formats.commands import flag
+from tilecore.parallel import MAX_THREADS
 
 SELF = "self"
 MAX_STEPS = 10**12

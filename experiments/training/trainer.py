@@ -10,7 +10,7 @@ import torch
 from experiments.training.settings import Settings
 from tilecore import Game
 from tilecore.jit import Array
-from tilecore.rng import kernel_seed
+from tilecore.kernels.rng import kernel_seed
 
 
 class Stream(IntEnum):

@@ -14,7 +14,7 @@ from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
 from tilecore.jit import Array
-from tilecore.threads import Crew
+from tilecore.parallel import Crew
 
 _SELF_PLAY = dataclasses.replace(LEARNED, rollout_width=12, follow_ups=20)
 

@@ -5,9 +5,9 @@ from maori_env.engine.actions import FIRST_PLACE, boating_bit, is_sailing, place
 from maori_env.engine.board import islands_of, lay, lift, loose_edges, total
 from maori_env.engine.rules import boating_price, laying_price, sailing_price
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
-from tilecore.bits import popcount
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import clone
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import clone
 
 OPEN_PALM, COMPLETE_PALM = 2, 4
 LOOSE_EDGE = -4

@@ -1,8 +1,8 @@
 """Measures of a Maori position, which the encoders and `greedy` share."""
 
 from maori_env.engine.board import islands_leaving, total
-from tilecore.bits import popcount
 from tilecore.jit import Struct, kernel
+from tilecore.jit.bits import popcount
 
 
 @kernel

@@ -3,9 +3,9 @@
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, TURNS
 from maori_env.engine.rules import PASSING_ROUNDS
-from tilecore.bits import lowest_bit
 from tilecore.jit import Array, Struct, kernel
-from tilecore.observations import put, write_plane, write_shares
+from tilecore.jit.bits import lowest_bit
+from tilecore.kernels.encoding import put, write_plane, write_shares
 
 _SMALL_BOAT = LAID_SYMBOLS
 _SEAT_PLANES = LAID_SYMBOLS + 1

@@ -8,12 +8,13 @@ from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import BERTHS, NOTHING
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
-from tilecore.bits import ROW, beside, popcount
-from tilecore.hooks import MAX_PLAYERS
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import as_record, local_array
-from tilecore.observations import named_floats
-from tilecore.playing import margin, write_scores
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import as_record, local_array
+from tilecore.kernels.bitboards import ROW, beside
+from tilecore.kernels.encoding import named_floats
+from tilecore.kernels.hooks import MAX_PLAYERS
+from tilecore.kernels.results import margin, write_scores
 
 FEATURES = np.dtype(
     named_floats("""

@@ -13,11 +13,21 @@ from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
 from maori_env.engine.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import WREATH_POINTS, kept_tiles, palm_points, whole_wreaths
-from tilecore.bits import BITS, ROW, lowest_bit, popcount
-from tilecore.components import MAX_KINDS
+from tilecore.formats.components import MAX_KINDS
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import local_array
-from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_lead, mark_one, mark_pair, mark_triple
+from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.jit.stack import local_array
+from tilecore.kernels.bitboards import BITS, ROW
+from tilecore.kernels.sparse import (
+    Numbering,
+    end_part,
+    mark_amount,
+    mark_cells,
+    mark_lead,
+    mark_one,
+    mark_pair,
+    mark_triple,
+)
 
 
 def _shapes_with(name: str) -> int:

@@ -1,9 +1,10 @@
 """One player's board: matching tiles, islands and the small boat, all as shifts of bitboards."""
 
 from maori_env.engine.layout import DIGITS
-from tilecore.bits import ROW, around, popcount
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import layers
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import layers
+from tilecore.kernels.bitboards import ROW, around
 
 
 @kernel

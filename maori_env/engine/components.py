@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tilecore.bits import MAX_SIDE
-from tilecore.components import MAX_COUNT, MAX_KINDS, ComponentFormat, Entry, total_count
+from tilecore.formats.components import MAX_COUNT, MAX_KINDS, ComponentFormat, Entry, total_count
+from tilecore.kernels.bitboards import MAX_SIDE
 
 EDGES = "NESW"
 WHOLE = "whole"

@@ -3,8 +3,8 @@
 import numpy as np
 
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
-from tilecore.bits import BITS
-from tilecore.components import MAX_KINDS
+from tilecore.formats.components import MAX_KINDS
+from tilecore.kernels.bitboards import BITS
 
 NOTHING = -1
 BERTHS = 4 * MARKET_SIDE

@@ -16,8 +16,8 @@ from maori_env.engine.layout import (
 )
 from maori_env.engine.rules import sailing_price
 from tilecore import State
-from tilecore.bits import bits_of, cell_name, placement_name
 from tilecore.jit import Array, Struct, kernel
+from tilecore.kernels.bitboards import bits_of, cell_name, placement_name
 
 TASKS = {
     STARTING: "choose the ship's berth",

@@ -33,9 +33,10 @@ from maori_env.engine.layout import (
     STARTING,
     TURNS,
 )
-from tilecore.bits import around, list_bits, popcount
-from tilecore.hooks import CHANCE, OVER
 from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.bits import popcount
+from tilecore.kernels.bitboards import around, list_bits
+from tilecore.kernels.hooks import CHANCE, OVER
 
 PASSING_ROUNDS = 4
 

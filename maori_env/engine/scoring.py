@@ -1,8 +1,8 @@
 """Maori's scoring."""
 
 from maori_env.engine.board import islands_leaving, islands_of, total
-from tilecore.bits import popcount
 from tilecore.jit import Struct, kernel
+from tilecore.jit.bits import popcount
 
 WREATH_POINTS = 10
 

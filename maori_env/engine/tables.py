@@ -21,9 +21,9 @@ from maori_env.engine.layout import (
     TURNS,
 )
 from tilecore import CHANCE
-from tilecore.bits import ROW, bitboard
-from tilecore.components import total_count
+from tilecore.formats.components import total_count
 from tilecore.jit import Array, Struct
+from tilecore.kernels.bitboards import ROW, bitboard
 
 _SIDES = dict(zip(EDGES, ("north", "east", "south", "west"), strict=True))
 

@@ -5,9 +5,9 @@ import math
 from typing import Any
 
 from maori_env.engine.components import EDGES, WHOLE
-from tilecore import svg
-from tilecore.panels import badge
-from tilecore.svg import Box
+from tilecore.drawing import svg
+from tilecore.drawing.panels import badge
+from tilecore.drawing.svg import Box
 
 TILE = 72
 _HALF = TILE // 2

@@ -7,9 +7,10 @@ from maori_env.engine.layout import BERTHS, BOATING, REMOVING, SAILING, STARTING
 from maori_env.engine.rules import boating_price, laying_price, sailing_price
 from maori_env.view import art
 from maori_env.view.drawing import Plan, bit_of, small_boat_at, tile_at
-from tilecore import Choice, State, svg
+from tilecore import Choice, State
+from tilecore.drawing import svg
+from tilecore.drawing.panels import counted, turn_name
 from tilecore.jit import Array, kernel
-from tilecore.panels import counted, turn_name
 
 
 @kernel

@@ -9,12 +9,13 @@ from maori_env.engine.scoring import kept_tiles
 from maori_env.engine.tables import turned
 from maori_env.view import art
 from maori_env.view.art import TILE
-from tilecore import Game, State, svg
-from tilecore.bits import ROW, bits_of
-from tilecore.hooks import MAX_ACTIONS
+from tilecore import Game, State
+from tilecore.drawing import svg
+from tilecore.drawing.panels import HEADER, Grid, Panels, counted, mark, well
+from tilecore.drawing.svg import FADED_INK, Box
 from tilecore.jit import Array, kernel
-from tilecore.panels import HEADER, Grid, Panels, counted, mark, well
-from tilecore.svg import FADED_INK, Box
+from tilecore.kernels.bitboards import ROW, bits_of
+from tilecore.kernels.hooks import MAX_ACTIONS
 
 _QUAY = 40  # The water round the market, where the berths are.
 _HARBOUR = MARKET_SIDE * TILE + 2 * _QUAY

@@ -7,9 +7,9 @@ from maori_env.engine.layout import BERTHS, NOTHING, TURNS
 from maori_env.engine.notation import TASKS
 from maori_env.engine.tables import turned
 from tilecore import State
-from tilecore.bits import ROW, bits_of
+from tilecore.drawing.text import board_grid, grid, headline
 from tilecore.jit import Struct
-from tilecore.text import board_grid, grid, headline
+from tilecore.kernels.bitboards import ROW, bits_of
 
 _KEY = (
     "Land: N E S W, or O for a whole island. p palms, h hut, b boats, s shells, ~ half wreaths, @ small boat, * atoll"

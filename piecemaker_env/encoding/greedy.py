@@ -4,9 +4,10 @@ from piecemaker_env.engine.actions import FIRST_DECLARE, FIRST_PLACE, element_of
 from piecemaker_env.engine.board import first_chain, shared_sides
 from piecemaker_env.engine.layout import ELEMENTS, STAR
 from piecemaker_env.engine.rules import declare
-from tilecore.bits import beside, flood, popcount
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import clone
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import clone
+from tilecore.kernels.bitboards import beside, flood
 
 LONGEST_COUNTED = 10
 FILLED_CELL = 8

@@ -3,8 +3,9 @@
 from piecemaker_env.engine.board import first_chain, fits
 from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import ELEMENTS, MAX_CELLS, NOTHING, SLOTS, STAR
-from tilecore.bits import ROW, beside, flood, popcount
 from tilecore.jit import Struct, kernel
+from tilecore.jit.bits import popcount
+from tilecore.kernels.bitboards import ROW, beside, flood
 
 LIKELY_GROWTH = 0.15
 """The share of the room that a chain opens onto, which it can expect to fill."""

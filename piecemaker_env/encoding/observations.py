@@ -6,7 +6,7 @@ from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import LAYERS, NOTHING, PHASES, SCORING, SLOTS
 from piecemaker_env.engine.tables import piece_box
 from tilecore.jit import Array, Struct, kernel
-from tilecore.observations import write_plane, write_shares
+from tilecore.kernels.encoding import write_plane, write_shares
 
 
 def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[int, ...]]:

@@ -17,10 +17,11 @@ from piecemaker_env.encoding.measures import (
 )
 from piecemaker_env.engine.board import fits, shared_sides
 from piecemaker_env.engine.layout import DEALING_SECOND, ELEMENTS, MAX_CELLS, STAR
-from tilecore.bits import ROW, beside, flood, popcount
 from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import as_record, local_array
-from tilecore.observations import named_floats
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import as_record, local_array
+from tilecore.kernels.bitboards import ROW, beside, flood
+from tilecore.kernels.encoding import named_floats
 
 TERMS = np.dtype(
     named_floats("""

@@ -13,9 +13,10 @@ from piecemaker_env.encoding.measures import (
 from piecemaker_env.engine.board import fits, shared_sides
 from piecemaker_env.engine.components import MOST_PLAYERS, SINGLES_EACH
 from piecemaker_env.engine.layout import DEALING_SECOND, DECLARING, ELEMENTS, MAX_CELLS, SLOTS, STAR
-from tilecore.bits import BITS, beside, flood, popcount
 from tilecore.jit import Struct, kernel
-from tilecore.sheets import Numbering, end_part, mark_amount, mark_cells, mark_one, mark_pair, mark_triple
+from tilecore.jit.bits import popcount
+from tilecore.kernels.bitboards import BITS, beside, flood
+from tilecore.kernels.sparse import Numbering, end_part, mark_amount, mark_cells, mark_one, mark_pair, mark_triple
 
 _LENGTHS, _FEW, _STAGES = 13, 7, 3
 _inputs = Numbering()

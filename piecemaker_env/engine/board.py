@@ -1,8 +1,9 @@
 """One player's board: where a piece fits, and its chains."""
 
 from piecemaker_env.engine.layout import LAYERS, NOTHING
-from tilecore.bits import ROW, flood, lowest_bit, popcount
 from tilecore.jit import Struct, kernel
+from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.kernels.bitboards import ROW, flood
 
 
 @kernel

@@ -3,8 +3,8 @@
 import numpy as np
 
 from piecemaker_env.engine.components import MAX_CARD_PILES, MAX_CARD_VALUES, MOST_PLAYERS, SINGLES_EACH
-from tilecore.bits import BITS, MAX_SIDE
-from tilecore.components import MAX_KINDS
+from tilecore.formats.components import MAX_KINDS
+from tilecore.kernels.bitboards import BITS, MAX_SIDE
 
 NOTHING = -1
 SLOTS = 3

@@ -17,8 +17,8 @@ from piecemaker_env.engine.layout import (
     TURNS,
 )
 from tilecore import State
-from tilecore.bits import bits_of, placement_name
 from tilecore.jit import Struct
+from tilecore.kernels.bitboards import bits_of, placement_name
 
 TASKS = {
     CHOOSING: "pick up a piece",

@@ -33,9 +33,9 @@ from piecemaker_env.engine.layout import (
     STAR,
 )
 from piecemaker_env.engine.scoring import count_chains, next_card_pile
-from tilecore.bits import list_bits
-from tilecore.hooks import CHANCE, OVER
 from tilecore.jit import Array, Struct, kernel
+from tilecore.kernels.bitboards import list_bits
+from tilecore.kernels.hooks import CHANCE, OVER
 
 # What is legal
 

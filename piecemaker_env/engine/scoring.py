@@ -2,8 +2,8 @@
 
 from piecemaker_env.engine.board import first_chain
 from piecemaker_env.engine.layout import ELEMENTS, NOTHING
-from tilecore.bits import popcount
 from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.bits import popcount
 
 
 @kernel

@@ -7,9 +7,9 @@ import numpy as np
 from piecemaker_env.engine.components import FEWEST_PLAYERS, LETTERS, MOST_PLAYERS, SINGLES_EACH
 from piecemaker_env.engine.layout import DEALING_FIRST, FIRST_SINGLE, MAX_CELLS, NOTHING, RULES, STATE, TURNS
 from tilecore import CHANCE
-from tilecore.bits import ROW, bitboard, rectangle
-from tilecore.components import total_count
+from tilecore.formats.components import total_count
 from tilecore.jit import Array, Struct
+from tilecore.kernels.bitboards import ROW, bitboard, rectangle
 
 
 def rows_of_kinds(data: dict[str, Any]) -> dict[int, list[str]]:

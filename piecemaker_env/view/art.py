@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Mapping
 
-from tilecore import svg
-from tilecore.bits import ROW
-from tilecore.svg import Box
+from tilecore.drawing import svg
+from tilecore.drawing.svg import Box
+from tilecore.kernels.bitboards import ROW
 
 CELL = 44
 _JOINT = 1.5  # Half the gap between two cells that are not of one chain.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from piecemaker_env.engine.board import first_chain
 from piecemaker_env.engine.layout import ELEMENT_NAMES, ELEMENTS, NOTHING, SCORING
 from tilecore import State
-from tilecore.bits import bits_of
+from tilecore.kernels.bitboards import bits_of
 
 
 class Chain(NamedTuple):

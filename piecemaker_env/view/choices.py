@@ -7,9 +7,10 @@ from piecemaker_env.engine.components import LETTERS
 from piecemaker_env.engine.tables import turned
 from piecemaker_env.view import art
 from piecemaker_env.view.drawing import Plan, next_star
-from tilecore import Choice, State, svg
-from tilecore.bits import ROW
-from tilecore.panels import WELL, turn_name
+from tilecore import Choice, State
+from tilecore.drawing import svg
+from tilecore.drawing.panels import WELL, turn_name
+from tilecore.kernels.bitboards import ROW
 
 
 def _grip(letters: dict[int, str]) -> int:

@@ -10,10 +10,11 @@ from piecemaker_env.engine.tables import piece_box, rows_of_kinds, turned
 from piecemaker_env.view import art
 from piecemaker_env.view.art import CELL
 from piecemaker_env.view.breakdown import scoring_chains
-from tilecore import Game, State, svg
-from tilecore.bits import MAX_SIDE, bits_of, cell_name, rectangle
-from tilecore.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
-from tilecore.svg import FADED_INK, Box
+from tilecore import Game, State
+from tilecore.drawing import svg
+from tilecore.drawing.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
+from tilecore.drawing.svg import FADED_INK, Box
+from tilecore.kernels.bitboards import MAX_SIDE, bits_of, cell_name, rectangle
 
 _WIDTH, _HEIGHT = 490, 382
 _SLOT, _HOLD, _EXTRA = 142, 122, 56

@@ -5,9 +5,9 @@ from piecemaker_env.engine.layout import NOTHING
 from piecemaker_env.engine.notation import TASKS
 from piecemaker_env.engine.tables import rows_of_kinds
 from tilecore import State
-from tilecore.bits import ROW, bits_of
+from tilecore.drawing.text import board_grid, headline
 from tilecore.jit import Struct
-from tilecore.text import board_grid, headline
+from tilecore.kernels.bitboards import ROW, bits_of
 
 _KEY = "F fire, W water, T wood, E earth, * star. A piece's rows are divided by /"
 

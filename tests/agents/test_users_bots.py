@@ -9,7 +9,8 @@ from support import DATA, ROOT, decisions
 import agents
 from experiments.tournament import Settings, run
 from maori_env import Maori
-from tilecore import neighbours, read_records
+from tilecore import read_records
+from tilecore.loading import neighbours
 
 SHIPPED = ROOT / "maori_env" / "weights"
 ECHO = """

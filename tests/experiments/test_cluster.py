@@ -13,9 +13,9 @@ import pytest
 
 distributed = pytest.importorskip("distributed")
 
-from experiments.arena import cluster  # noqa: E402
 from experiments.arena.event import Event  # noqa: E402
-from experiments.arena.luggage import Luggage  # noqa: E402
+from experiments.arena.workers import cluster
+from experiments.arena.workers.bundle import Luggage
 from experiments.games import make_game  # noqa: E402
 from experiments.tournament import Settings, read_results, run  # noqa: E402
 

@@ -15,7 +15,7 @@ from benchmarks.connect_four import ConnectFour
 from experiments import cli, replay, tournament, train
 from experiments.games import make_game
 from experiments.play import command as play
-from tilecore.commands import quoted
+from tilecore.formats.commands import quoted
 
 PEBBLES = (DATA / "pebbles.py").read_text()
 OPTIONS = """

@@ -13,7 +13,7 @@ from support import DATA
 
 from agents.checkpoints import Checkpoint
 from experiments import folders, tournament, train
-from experiments.arena.ledger import Ledger
+from experiments.arena.games_file import Ledger
 from experiments.play.archive import Archive
 from experiments.training import memory
 from experiments.training.loop import Loop
@@ -89,7 +89,7 @@ def hold_open(monkeypatch, name, times):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", refuse)
-    monkeypatch.setattr("tilecore.files._PAUSES", (0, 0))
+    monkeypatch.setattr("tilecore.formats.files._PAUSES", (0, 0))
 
 
 @pytest.mark.parametrize("name", ["config.json", "agent.safetensors", "resume.safetensors", "progress.csv"])

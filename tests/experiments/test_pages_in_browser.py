@@ -14,7 +14,7 @@ from experiments.play.command import Settings, start_session
 from experiments.play.server import listen
 from experiments.reports import write_tournament_report
 from tilecore import read_records
-from tilecore.records import Forfeit
+from tilecore.formats.records import Forfeit
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright")
 expect = playwright.expect

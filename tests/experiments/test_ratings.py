@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 from benchmarks.intervals import Field, elo_coverage, share_coverage, sprt_errors
-from experiments.arena.ratings import Deal, elo_ratings, match_shares
-from experiments.arena.shares import Share
-from experiments.arena.sprt import Sprt
+from experiments.stats.elo import Deal, elo_ratings, match_shares
+from experiments.stats.intervals import Share
+from experiments.stats.sprt import Sprt
 
 PAIR = (0, 1)
 WIN, SPLIT, LOSS = Deal(PAIR, (2, 0)), Deal(PAIR, (1, 1)), Deal(PAIR, (0, 2))

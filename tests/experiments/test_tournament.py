@@ -15,15 +15,15 @@ from pathlib import Path
 import pytest
 
 from experiments import cli, folders
-from experiments.arena.children import Child
 from experiments.arena.display import show
 from experiments.arena.results import write_standings
 from experiments.arena.schedule import Schedule
 from experiments.arena.tally import Tally
+from experiments.arena.workers.children import Child
 from experiments.tournament import Settings, read_results, run
 from maori_env import Maori
 from tilecore import Record, read_records
-from tilecore.records import Forfeit
+from tilecore.formats.records import Forfeit
 from tilecore.state import Dealer
 
 DATA = Path(__file__).parents[1] / "data"

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from experiments.arena import children
+from experiments.arena.workers import children
 from experiments.tournament import Settings, run
 from tilecore import read_records
 

@@ -16,7 +16,7 @@ from experiments.arena.display import show
 from experiments.arena.results import write_standings
 from experiments.reports import write_tournament_report, write_training_report
 from tilecore import Record, State, read_records
-from tilecore.records import Forfeit
+from tilecore.formats.records import Forfeit
 
 
 def play(folder, bots=("greedy", "random"), games=20, **settings):

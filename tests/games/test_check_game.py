@@ -188,9 +188,7 @@ def test_the_moves_in_the_message_lead_to_the_fault():
 
 
 def test_a_kernel_that_never_returns_is_named():
-    script = (
-        "import test_check_game as t, tilecore.contract as c; c.KERNEL_SECONDS = 0.5; c.check_game(t.Nim(fault=32))"
-    )
+    script = "import test_check_game as t, tilecore.checker as c; c.KERNEL_SECONDS = 0.5; c.check_game(t.Nim(fault=32))"
     path = f"import sys; sys.path += [{str(ROOT / 'tests')!r}, {str(ROOT / 'tests' / 'games')!r}]; "
     assert "`play` must return" in run_python("-c", path + script, status=1).stderr
 

@@ -15,11 +15,11 @@ from maori_env.view.drawing import Plan as MaoriPlan
 from piecemaker_env import PieceMaker
 from piecemaker_env.view import art as piecemaker_art
 from piecemaker_env.view.drawing import Plan as PieceMakerPlan
-from tilecore import svg
-from tilecore.bits import COLUMNS, ROW
-from tilecore.loading import load_class
-from tilecore.panels import LAST_MOVE, counted, mark
-from tilecore.raster import rasterise
+from tilecore.drawing import svg
+from tilecore.drawing.panels import LAST_MOVE, counted, mark
+from tilecore.drawing.raster import rasterise
+from tilecore.kernels.bitboards import COLUMNS, ROW
+from tilecore.loading.classes import load_class
 from tilecore.state import Dealer
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -8,7 +8,7 @@ from benchmarks.connect_four import ConnectFour
 from tilecore import Adapters, IllegalMove, Record
 from tilecore.envs.single import Env
 from tilecore.envs.vector import VectorEnv
-from tilecore.records import Forfeit
+from tilecore.formats.records import Forfeit
 
 FORMS = [np.int64, np.uint8, np.array, lambda n: np.array([n]), torch.tensor, lambda n: torch.tensor([[n]])]
 

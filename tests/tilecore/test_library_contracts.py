@@ -16,7 +16,7 @@ from support import DATA, ENV_IDS, decisions, run_python
 import maori_env
 from tilecore import Adapters
 from tilecore.envs.vector import VectorEnv
-from tilecore.loading import load_class
+from tilecore.loading.classes import load_class
 
 MAORI = ENV_IDS["maori"]
 Pebbles = load_class(str(DATA / "pebbles.py"), "Plain")

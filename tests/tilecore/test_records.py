@@ -14,7 +14,7 @@ import agents
 from maori_env import Maori
 from piecemaker_env import PieceMaker
 from tilecore import Record, read_records
-from tilecore.records import MAX_LINE_LENGTH, Forfeit, TornLine
+from tilecore.formats.records import MAX_LINE_LENGTH, Forfeit, TornLine
 from tilecore.state import Dealer
 
 DATA = Path(__file__).parents[1] / "data"

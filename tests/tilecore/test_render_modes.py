@@ -11,10 +11,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from maori_env import Maori
-from tilecore import svg
+from tilecore.drawing import svg
+from tilecore.drawing.raster import rasterise
 from tilecore.envs.single import Env
-from tilecore.loading import load_class
-from tilecore.raster import rasterise
+from tilecore.loading.classes import load_class
 
 IDS = ["maori_env:Maori-v0", "piecemaker_env:PieceMaker-v0"]
 PEBBLES = str(Path(__file__).parents[1] / "data" / "pebbles.py")

@@ -7,19 +7,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tilecore.bits import bits_of
 from tilecore.checks import as_integer, brief, check_choice, check_integer, check_seed, is_integer
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
 from tilecore.game import Game
-from tilecore.hooks import ACTION
 from tilecore.jit import Array
+from tilecore.kernels.bitboards import bits_of
+from tilecore.kernels.hooks import ACTION
+from tilecore.kernels.rng import MAX_SEED
 from tilecore.observations import Observation, Observer
 from tilecore.options import ENVIRONMENT_KEYWORDS
-from tilecore.rng import MAX_SEED
+from tilecore.parallel import Crew
 from tilecore.state import State
-from tilecore.threads import Crew
 
 Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536

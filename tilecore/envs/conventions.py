@@ -5,8 +5,8 @@ from typing import Any
 
 from gymnasium.envs.registration import EnvSpec
 
+from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
-from tilecore.rng import MAX_SEED
 
 
 class PlainSpec:

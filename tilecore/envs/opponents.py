@@ -9,7 +9,7 @@ from tilecore.checks import brief
 from tilecore.envs.stepping import OPENING, PYTHON, REPLYING
 from tilecore.game import Game
 from tilecore.jit import Array
-from tilecore.playing import POLICIES
+from tilecore.kernels.policies import POLICIES
 from tilecore.state import IllegalMove, State
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tilecore.checks import check_choice, optional_import
+from tilecore.drawing.raster import EXTRA, rasterise
 from tilecore.game import Game
-from tilecore.raster import EXTRA, rasterise
 from tilecore.state import State
 
 FRAMES_A_SECOND = 4

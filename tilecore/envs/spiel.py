@@ -12,11 +12,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pyspiel
 
-from tilecore.bits import bitboard
 from tilecore.game import Game
-from tilecore.hooks import CHANCE, MAX_PLAYERS, OVER
+from tilecore.kernels.bitboards import bitboard
+from tilecore.kernels.hooks import CHANCE, MAX_PLAYERS, OVER
+from tilecore.kernels.results import win_reward
 from tilecore.options import check_option, plain
-from tilecore.playing import win_reward
 from tilecore.state import IllegalMove
 
 _STANDARD = "standard"

@@ -6,7 +6,10 @@ When an opponent written in Python is to move, the table waits, and the kernel i
 
 import numpy as np
 
-from tilecore.hooks import (
+from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.stack import assign, clear, local_array
+from tilecore.kernels.chance import deal, move_code, shuffle
+from tilecore.kernels.hooks import (
     ACTION,
     CHANCE,
     MAX_ACTIONS,
@@ -18,21 +21,10 @@ from tilecore.hooks import (
     observe,
     play,
 )
-from tilecore.jit import Array, Struct, kernel
-from tilecore.memory import assign, clear, local_array
-from tilecore.playing import (
-    NOBODY,
-    deal,
-    margin,
-    move_code,
-    one_more,
-    policy_action,
-    shuffle,
-    win_reward,
-    winning_seats,
-    write_scores,
-)
-from tilecore.rng import RNG, below, random_seed, seed_stream
+from tilecore.kernels.policies import policy_action
+from tilecore.kernels.results import NOBODY, margin, win_reward, winning_seats, write_scores
+from tilecore.kernels.rng import RNG, below, random_seed, seed_stream
+from tilecore.kernels.rollouts import one_more
 
 PYTHON = -1  # Beside the compiled policies.
 ANY_SEAT = -1

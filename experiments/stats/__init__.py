@@ -1,0 +1,1 @@
+"""Intervals, ratings and tests, for training, tournaments and benchmarks alike."""

@@ -1,0 +1,1 @@
+"""`check_game`: the `checker` plays a game, through `probes` that watch each kernel."""

@@ -1,0 +1,158 @@
+"""Calling a game's kernels one at a time, as code that may be wrong: bounds-checked, watched and repeated."""
+
+import contextlib
+import time
+from typing import Any
+
+import numpy as np
+
+from tilecore.game import Game
+from tilecore.jit import Array, kernel
+from tilecore.kernels.hooks import (
+    features,
+    forecast,
+    is_opening,
+    legal,
+    observe,
+    odds,
+    pile,
+    play,
+    score,
+    tiebreak,
+    worths,
+)
+
+
+@kernel
+def _legal(rulebook: Array, position: Array, actions: Array) -> Any:
+    return legal(rulebook[0], position[0], actions)
+
+
+@kernel
+def _play(rulebook: Array, position: Array, move: int) -> None:
+    play(rulebook[0], position[0], move)
+
+
+@kernel
+def _score(rulebook: Array, position: Array, seat: int) -> Any:
+    return score(rulebook[0], position[0], seat)
+
+
+@kernel
+def _observe(rulebook: Array, position: Array, seat: int, out: Array) -> None:
+    observe(rulebook[0], position[0], seat, out)
+
+
+@kernel
+def _tiebreak(rulebook: Array, position: Array, seat: int) -> Any:
+    return tiebreak(rulebook[0], position[0], seat)
+
+
+@kernel
+def _odds(rulebook: Array, position: Array, weights: Array) -> Any:
+    return odds(rulebook[0], position[0], weights)
+
+
+@kernel
+def _pile(rulebook: Array, position: Array) -> Any:
+    return pile(rulebook[0], position[0])
+
+
+@kernel
+def _worths(rulebook: Array, position: Array, actions: Array, out: Array) -> None:
+    worths(rulebook[0], position[0], actions, out)
+
+
+@kernel
+def _is_opening(rulebook: Array, position: Array, action: int) -> Any:
+    return is_opening(rulebook[0], action)
+
+
+@kernel
+def _forecast(rulebook: Array, position: Array, seat: int) -> Any:
+    return forecast(rulebook[0], position[0], seat)
+
+
+@kernel
+def _features(rulebook: Array, position: Array, seat: int, out: Array) -> None:
+    features(rulebook[0], position[0], seat, out)
+
+
+_PROBES = {
+    probe.__name__.removeprefix("_"): probe
+    for probe in (_legal, _play, _score, _observe, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast, _features)
+}
+
+
+class Breach(Exception):
+    """A broken requirement. Whoever catches it knows the game and the moves."""
+
+
+def _copy(array: Array) -> Array:
+    """`array.copy()` would leave out the padding between a record's fields."""
+    return np.frombuffer(bytearray(array.tobytes()), array.dtype)
+
+
+class Prober:
+    """Calls one game's kernels, on a copy of its rules."""
+
+    def __init__(self, game: Game) -> None:
+        self._engine = game._engine.bounds_checked()
+        self._rulebook = _copy(game._rulebook)
+        self._rule_bytes = self._rulebook.tobytes()
+        self._compiled: set[str] = set()
+        self.running: tuple[str, float] | None = None
+        """The kernel that has yet to return, and when it was called."""
+
+    def read(self, hook: str, position: Array, *arguments: Any) -> Any:
+        """Call a kernel that must leave the position as it is."""
+        after = _copy(position)
+        result = self._call_twice(hook, after, *arguments)
+        if after.tobytes() != position.tobytes():
+            changed = [name for name in after.dtype.names or () if after[name].tobytes() != position[name].tobytes()]
+            raise Breach(f"only `play` may change the state, and `{hook}` changed {', '.join(changed)}")
+        return result
+
+    def play(self, position: Array, move: int) -> Array:
+        """The position after a move."""
+        after = _copy(position)
+        self._call_twice("play", after, move)
+        return after
+
+    def compiles(self, hook: str, *arguments: Any) -> bool:
+        with contextlib.suppress(ValueError):
+            self._compile(hook, arguments)
+            return True
+        return False
+
+    def check_rules(self) -> None:
+        if self._rulebook.tobytes() != self._rule_bytes:
+            raise Breach("`rules` must never change, and a kernel wrote to it: keep what changes in the state")
+
+    def _compile(self, hook: str, arguments: tuple[Any, ...]) -> None:
+        self._engine.compile(_PROBES[hook], self._rulebook, *arguments)
+
+    def _call_twice(self, hook: str, *arguments: Any) -> Any:
+        twins = [_copy(each) if isinstance(each, np.ndarray) else each for each in arguments]
+        result, again = self._call(hook, *arguments), self._call(hook, *twins)
+        arrays = [(ours, twin) for ours, twin in zip(arguments, twins, strict=True) if isinstance(ours, np.ndarray)]
+        if repr(result) != repr(again) or any(ours.tobytes() != twin.tobytes() for ours, twin in arrays):
+            self.check_rules()
+            raise Breach(f"`{hook}` must give the same result each time: what is random is a move of CHANCE")
+        return result
+
+    def _call(self, hook: str, *arguments: Any) -> Any:
+        if hook not in self._compiled:  # Compiling does not count as running.
+            self._compile(hook, arguments)
+            self._compiled.add(hook)
+        self.running = hook, time.monotonic()
+        try:
+            return self._engine[_PROBES[hook]](self._rulebook, *arguments)
+        except IndexError:
+            sized_by = {"observe": "observation", "features": "feature_count"}.get(hook)
+            size = f" (Setup's {sized_by} makes `out` {len(arguments[-1]):,} long)" if sized_by else ""
+            raise Breach(f"`{hook}` must stay within its arrays, and it indexes one out of bounds{size}") from None
+        except Exception as error:
+            raise Breach(f"`{hook}` raised {error!r}") from None
+        finally:
+            self.running = None

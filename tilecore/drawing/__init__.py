@@ -1,0 +1,1 @@
+"""What games draw themselves with: SVG, panels, pixels, text, and things to click."""

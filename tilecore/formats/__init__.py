@@ -1,0 +1,1 @@
+"""What is read and written: component files, records, command lines, and writing any file safely."""

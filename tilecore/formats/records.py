@@ -1,0 +1,298 @@
+"""Records: each game as one line of JSON, which holds all that is needed to replay it."""
+
+import functools
+import importlib.metadata
+import io
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from tilecore.checks import brief, check_integer, is_integer
+from tilecore.formats.components import Entry
+from tilecore.game import Game
+from tilecore.kernels.hooks import MAX_PLAYERS
+from tilecore.kernels.results import NOBODY
+from tilecore.kernels.rng import MAX_SEED
+from tilecore.options import plain
+from tilecore.state import IllegalMove, State
+
+FORMAT = 1
+MAX_LINE_LENGTH = 2_000_000
+MAX_SCORE = 10**12
+_KEYS = ("format", "game", "rules", "components", "bots", "seed", "deal", "moves", "scores", "winners", "forfeit")
+_PADDING = " \t\n\ufeff\x1a\N{NO-BREAK SPACE}"
+
+
+class TornLine(ValueError):
+    """The file ends part-way through a line, as after a kill or a full disk."""
+
+
+class Forfeit(NamedTuple):
+    """The seat that ended a game by failing to move, and how it failed."""
+
+    seat: int
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """One game. Reading it checks its form; `check` replays it."""
+
+    format: int = FORMAT
+    game: str
+    """The game's name. `load_game` gives the game itself."""
+    rules: dict[str, Any]
+    components: dict[str, Any] | None = None
+    """The set's `name` and `sha256`, and its `data` unless it is the standard set."""
+    bots: list[str]
+    """In seat order."""
+    seed: int | None = None
+    deal: int | None = None
+    moves: list[str]
+    scores: list[int]
+    winners: list[int]
+    """Empty if the game is unfinished."""
+    forfeit: Forfeit | None = None
+
+    path: str = field(default="", compare=False)
+    line: int = field(default=0, compare=False)
+    """Where in that file the record was read, counting from 1."""
+    game_class: type[Game] | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def from_state(
+        cls,
+        state: State,
+        bots: Sequence[str] | None = None,
+        *,
+        seed: int | None = None,
+        deal: int | None = None,
+        forfeit: Forfeit | None = None,
+    ) -> "Record":
+        """The record of a game that is over, forfeited or still in progress."""
+        game = state.game
+        if bots is not None and len(bots) != game.players:
+            raise ValueError(f"a game of {game.players} seats needs as many names, not {brief(bots)}")
+        if forfeit is not None:
+            forfeit = Forfeit(check_integer("the seat that forfeits", forfeit[0], 0, game.players - 1), forfeit[1])
+        scores, winners = state._results(forfeit.seat if forfeit else NOBODY)
+        return cls(
+            game=game.name,
+            rules=plain(game.options),
+            components=describe_components(game),
+            bots=_seat_names(game.players) if bots is None else list(bots),
+            seed=None if seed is None else check_integer("seed", seed, 0, MAX_SEED),
+            deal=None if deal is None else check_integer("deal", deal, 0, MAX_SEED),
+            moves=state.moves,
+            scores=scores,
+            winners=winners if state.is_over or forfeit else [],
+            forfeit=forfeit,
+            game_class=type(game),
+        )
+
+    def to_json(self) -> str:
+        """One line of ASCII, without its line break."""
+        values = {key: getattr(self, key) for key in _KEYS} | {"forfeit": self.forfeit and self.forfeit._asdict()}
+        return json.dumps(plain({key: value for key, value in values.items() if value is not None}), default=str)
+
+    def load_game(self) -> Game:
+        """The game under the record's rules and components."""
+        components = self.components or {}
+        try:
+            settings = json.dumps([self.rules, components.get("data")], default=str)
+            game = _make_game(self._game_class(), settings)  # type: ignore[arg-type]  # A class is hashable.
+        except (ValueError, RecursionError) as error:
+            self._fail(str(error))
+        found = game._component_set and game._component_set.sha256
+        if components.get("sha256", found) != found:
+            source = "its data" if "data" in components else "the standard set"
+            self._fail(f"the components' sha256 is {brief(components['sha256'])}, but that of {source} is {found!r}")
+        if len(self.scores) != game.players:
+            self._fail(f"there are {len(self.scores)} scores for {game.players} players")
+        return game
+
+    def states(self) -> Iterator[State]:
+        """The position before the first move and after each move. Each is the caller's to keep."""
+        return (state.copy() for state in self._replay())
+
+    def check(self) -> State:
+        """Replay the game and return its last position. A `ValueError` says what is wrong, and where."""
+        *_, state = self._replay()
+        after = f"after move {len(self.moves)}"
+        if self.forfeit and self.forfeit.seat != state.player:
+            self._fail(f"seat {self.forfeit.seat} forfeits {after}, when it is not that seat's turn")
+        if not self.forfeit and not state.is_over:
+            self._fail(f"the game is unfinished: it is not over {after}, the last")
+        scores, winners = state._results(self.forfeit.seat if self.forfeit else NOBODY)
+        if self.scores != scores:
+            self._fail(f"the scores {after} are {scores}, not {self.scores}")
+        if sorted(self.winners) != winners:
+            self._fail(f"the winners {after} are {winners}, not {self.winners}")
+        return state
+
+    def _replay(self) -> Iterator[State]:
+        state = self.load_game().new()
+        yield state
+        for number, move in enumerate(self.moves, 1):
+            try:
+                state.play(move)
+            except IllegalMove as error:
+                self._fail(f"move {number} (counting from 1): {error}")
+            yield state
+
+    def _game_class(self) -> type[Game]:
+        if self.game_class is None:
+            return _find_game(self.game)
+        # A user's module may have been moved or renamed since, so only the class's own name counts.
+        if self.game_class.name.rpartition(":")[2] != self.game.rpartition(":")[2]:
+            raise ValueError(f"this is a record of {brief(self.game)}, not of {self.game_class.name}")
+        return self.game_class
+
+    def _fail(self, problem: str) -> NoReturn:
+        raise ValueError(f"{self.path}: line {self.line}: {problem}" if self.line else problem) from None
+
+
+def describe_components(game: Game) -> dict[str, Any] | None:
+    """A game's component set as a record gives it."""
+    if (components := game._component_set) is None:
+        return None
+    data = {} if components.is_standard else {"data": components.data}
+    return {"name": components.name, "sha256": components.sha256, **data}
+
+
+def _seat_names(players: int) -> list[str]:
+    return [f"player {seat}" for seat in range(players)]
+
+
+def _find_game(name: str) -> type[Game]:
+    """A game that is imported or installed. A record is data, so what it names is never imported."""
+    if name in Game._defined:
+        return Game._defined[name]
+    for entry in importlib.metadata.entry_points(group="tilelab.games"):
+        if name in (games := entry.load()):
+            return games[name]
+    raise ValueError(
+        f"{brief(name)} is not a built-in game: name its class, with --game module:Class or read_records(path, game)"
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _make_game(game_class: type[Game], settings: str) -> Game:
+    """Cached, because building a game's tables costs more than replaying it."""
+    rules, components = json.loads(settings)
+    if "components" in rules and game_class._component_format:  # It would be a path, and a record opens no files.
+        raise ValueError("rules cannot hold components")
+    if "players" not in game_class._option_types():
+        rules.pop("players", None)
+    return game_class(**{**rules, **({} if components is None else {"components": components})})
+
+
+class _Fields(Entry):
+    """The JSON object of one record."""
+
+    def mapping(self, key: str) -> dict[str, Any]:
+        return self._value(key, dict, "an object of keys and values", {})
+
+    def texts(self, key: str) -> list[str]:
+        values = self._value(key, list, "a list")
+        if not set(map(type, values)) <= {str}:
+            self.refuse(key, "must be a list of texts")
+        return values
+
+    def integers(self, key: str, low: int, high: int) -> list[int]:
+        values = self._value(key, list, "a list")
+        if not all(is_integer(value) and low <= value <= high for value in values):
+            self.refuse(key, f"must be a list of integers from {low:,} to {high:,}")
+        return values
+
+
+def _number(text: str) -> float:
+    """A round trip through a data frame turns 36 into 36.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) <= MAX_SCORE else value
+
+
+def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
+    """The object on a line, once it is known to be a record of a format that this version reads."""
+    foreign, cut_short = f"{origin}: not a game record", f"{origin}: the record is cut short (truncated)"
+    if is_last and not text.strip("\0"):  # A power cut can leave zeros in place of what was written last.
+        raise TornLine(cut_short)
+    if not text.startswith("{") or (text == "{" and not is_last):
+        raise ValueError(f"{foreign}, which is one JSON object on one line: it begins {brief(text[:40])}")
+    try:
+        values = json.loads(text, parse_float=_number)
+    except json.JSONDecodeError as error:
+        if is_last and (error.pos == len(text) or not text.endswith("}") or "Unterminated" in error.msg):
+            raise TornLine(cut_short) from None
+        if text.count("{") > text.count("}"):
+            raise ValueError(cut_short) from None
+        raise ValueError(f"{origin}: not valid JSON: {error.msg}, at column {error.colno}") from None
+    except (ValueError, RecursionError):
+        raise ValueError(f"{foreign}: it is nested too deeply, or holds a huge number") from None
+    found = values.get("format")
+    if is_integer(found) and found > FORMAT:
+        raise ValueError(
+            f"{origin}: format {brief(found)} is newer than this Tilelab, which reads {FORMAT}: upgrade it"
+        )
+    if not values.keys() & {"moves", "scores"}:
+        raise ValueError(f"{foreign}: it has no moves")
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _parse(values: dict[str, Any], origin: str, **source: Any) -> Record:
+    fields = _Fields(values, _KEYS, origin)
+    scores = fields.integers("scores", -MAX_SCORE, MAX_SCORE)
+    if not 2 <= len(scores) <= MAX_PLAYERS:
+        fields.refuse("scores", f"a game has 2 to {MAX_PLAYERS} seats")
+    bots = fields.texts("bots") if "bots" in fields else _seat_names(len(scores))
+    if len(bots) != len(scores):
+        fields.refuse("bots", f"there are {len(scores)} scores, so there must be as many bots")
+    components: dict[str, Any] | None = None
+    forfeit = None
+    if "components" in fields:
+        entry = _Fields(fields.mapping("components"), ("name", "sha256", "data"), origin, "components")
+        components = {key: entry.text(key) for key in ("name", "sha256") if key in entry}
+        if "data" in entry:
+            components["data"] = entry.mapping("data")
+    if "forfeit" in fields:
+        fault = fields.table("forfeit", Forfeit._fields)
+        forfeit = Forfeit(fault.integer("seat", 0, len(scores) - 1), fault.text("reason"))
+    return Record(
+        format=fields.integer("format", 1, FORMAT),
+        game=fields.text("game"),
+        rules=fields.mapping("rules"),
+        components=components,
+        bots=bots,
+        seed=fields.integer("seed", 0, MAX_SEED) if "seed" in fields else None,
+        deal=fields.integer("deal", 0, MAX_SEED) if "deal" in fields else None,
+        moves=fields.texts("moves"),
+        scores=scores,
+        winners=fields.integers("winners", 0, len(scores) - 1),
+        forfeit=forfeit,
+        **source,
+    )
+
+
+def _lines(path: Path) -> Iterator[str]:
+    try:
+        with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace") as text:
+            yield from iter(functools.partial(text.readline, MAX_LINE_LENGTH + 1), "")
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path}: cannot read the records: {getattr(error, 'strerror', error)}") from None
+
+
+def read_records(path: str | os.PathLike[str], game: type[Game] | Game | None = None) -> Iterator[Record]:
+    """Each record of a file in turn. `game` is the class of a user's own game, if it is not yet imported."""
+    game_class = type(game) if isinstance(game, Game) else game
+    if game_class is not None and not (isinstance(game_class, type) and issubclass(game_class, Game)):
+        raise ValueError(f"game must be a subclass of tilecore.Game, not {brief(game)}")
+    for number, line in enumerate(_lines(Path(path)), 1):
+        origin = f"{path}: line {number}"
+        if len(line) > MAX_LINE_LENGTH:
+            raise ValueError(f"{origin}: too long for a record: the limit is {MAX_LINE_LENGTH:,} characters")
+        if text := line.strip(_PADDING):
+            values = _decode(text, origin, is_last=not line.endswith("\n"))
+            yield _parse(values, origin, path=str(path), line=number, game_class=game_class)

@@ -1,0 +1,52 @@
+"""How a kernel that only other kernels call is compiled.
+
+Numba optimises every function, with all that it calls, into machine code of its own. For small
+functions nested ten deep that takes minutes. A callee here stops at LLVM's intermediate form, and
+only the kernel that Python calls is optimised, once and as a whole.
+"""
+
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from tilecore.jit.errors import blaming
+
+
+class _UnoptimisedLibrary(JITCodeLibrary):
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Left to the caller's library."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)  # There is no machine code to give one to.
+
+
+class _Pipeline(Compiler):
+    def compile_extra(self, func: FunctionType) -> Any:
+        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+class Callee(CPUDispatcher):
+    """Takes every integer as `int64`, where Numba would compile anew for each width and each constant."""
+
+    def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
+        super().__init__(function, {}, {"nopython": True, "no_cpython_wrapper": True, **options}, _Pipeline)
+
+    def compile(self, sig: Any) -> Any:
+        with blaming(self.py_func):
+            return super().compile(sig)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        widened = (types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind) for kind in args)
+        return super().get_call_template(tuple(widened), kws)

@@ -1,0 +1,129 @@
+"""Scratch memory on the stack, since kernels cannot allocate.
+
+What these return lasts until the calling kernel returns, so never return it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.np.arrayobj import make_array, populate_array
+
+from tilecore.jit.interpreter import ArrayView, RecordView
+from tilecore.jit.marks import intrinsic
+
+_ALIGNMENT = 64
+
+
+def _reserve(context: Any, builder: Any, item: Any, count: int = 1) -> Any:
+    with builder.goto_entry_block():  # Numba's own helper would fill it with zeros, byte by byte.
+        pointer = builder.alloca(context.get_data_type(item), size=count)
+    pointer.align = _ALIGNMENT
+    return pointer
+
+
+def _as_array(context: Any, builder: Any, array_type: Any, pointer: Any, length: int) -> Any:
+    array = make_array(array_type)(context, builder)
+    item_size = context.get_abi_sizeof(context.get_data_type(array_type.dtype))
+    data = builder.bitcast(pointer, array.data.type)
+    populate_array(
+        array,
+        data=data,
+        shape=[context.get_constant(types.intp, length)],
+        strides=[context.get_constant(types.intp, item_size)],
+        itemsize=item_size,
+        meminfo=None,
+    )
+    return array._getvalue()
+
+
+def _copy(context: Any, builder: Any, target: Any, source: Any, record: Any) -> None:
+    cgutils.raw_memcpy(builder, target, source, context.get_constant(types.intp, record.size), 1)
+
+
+@intrinsic(lambda length, dtype: np.zeros(length, dtype).view(ArrayView))
+def local_array(typing: Any, length: Any, dtype: Any) -> Any:
+    """`local_array(CONSTANT, dtype)`: an array that is not initialised."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    array_type = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _reserve(context, builder, dtype.dtype, length.literal_value)
+        return _as_array(context, builder, array_type, pointer, length.literal_value)
+
+    return array_type(length, dtype), generate
+
+
+@intrinsic(lambda dtype: RecordView(np.zeros(1, dtype)))
+def local_record(typing: Any, dtype: Any) -> Any:
+    """`local_record(dtype)`: a record that is not initialised."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _reserve(context, builder, dtype.dtype)
+
+    return dtype.dtype(dtype), generate
+
+
+@intrinsic(lambda record: RecordView(record.__array__().copy()))
+def clone(typing: Any, record: Any) -> Any:
+    """`clone(record)`: a copy. In a loop, each pass overwrites the copy of the last."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        copy = _reserve(context, builder, record)
+        _copy(context, builder, copy, arguments[0], record)
+        return copy
+
+    return record(record), generate
+
+
+@intrinsic(lambda target, source: np.copyto(target.__array__(), source.__array__()))
+def assign(typing: Any, target: Any, source: Any) -> Any:
+    """`assign(target, source)`: overwrite one record with another of its type."""
+    if target != source:
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _copy(context, builder, arguments[0], arguments[1], target)
+        return context.get_dummy_value()
+
+    return types.none(target, source), generate
+
+
+@intrinsic(lambda array: array.fill(0))
+def clear(typing: Any, array: Any) -> Any:
+    """`clear(array)`: fill a contiguous array with zeros. `array[:] = 0` stores them one by one."""
+    if array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target = make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
+        return context.get_dummy_value()
+
+    return types.none(array), generate
+
+
+@intrinsic(lambda record: record.__array__().view(np.int64).view(ArrayView))
+def layers(typing: Any, record: Any) -> Any:
+    """`layers(record)`: a record of bitboards, seen as one array of them."""
+    array_type = types.Array(types.int64, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_array(context, builder, array_type, arguments[0], record.size // np.int64().itemsize)
+
+    return array_type(record), generate
+
+
+@intrinsic(lambda array, dtype: RecordView(np.frombuffer(array, dtype, 1)))
+def as_record(typing: Any, array: Any, dtype: Any) -> Any:
+    """`as_record(array, dtype)`: the start of a contiguous array, seen as one record, so that its values have names."""
+    if array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = make_array(array)(context, builder, arguments[0]).data
+        return builder.bitcast(data, context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(array, dtype), generate

@@ -1,0 +1,85 @@
+"""Writing observations. Each is one row of float32, which starts as zeros."""
+
+import numpy as np
+
+from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.bits import lowest_bit
+from tilecore.jit.stack import clone, local_array
+from tilecore.kernels.hooks import ACTION, MAX_ACTIONS, features, is_opening, legal, observe, play
+from tilecore.kernels.policies import best_follow_up
+
+FEATURE_LIMIT = 10.0
+
+
+def named_floats(names: str) -> list[tuple[str, type]]:
+    """The fields of a record of features, from their names in order."""
+    return [(name, np.float32) for name in names.split()]
+
+
+@kernel
+def put(out: Array, index: int, value: float) -> None:
+    """`out[index] = value`, without the cost of allowing for a negative index."""
+    out[np.uint64(index)] = value
+
+
+@kernel
+def write_shares(out: Array, start: int, left: Array, full: Array, kinds: int) -> int:
+    """Write the share of each kind that is left in a pile, and return where the next part begins."""
+    shares = out[start:]
+    for kind in range(kinds):
+        shares[kind] = np.float32(left[kind]) / np.float32(max(1, full[kind]))
+    return start + kinds
+
+
+@kernel
+def write_plane(out: Array, start: int, board: int, cell_of: Array) -> None:
+    """Write 1 at each cell of a bitboard, in the plane that begins at `start`."""
+    while board:
+        put(out, start + cell_of[lowest_bit(board)], 1.0)
+        board &= board - 1
+
+
+@kernel
+def write_features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
+    features(rules, state, seat, out)
+    for index in range(len(out)):
+        out[index] = min(max(out[index], -FEATURE_LIMIT), FEATURE_LIMIT)
+
+
+@kernel
+def write_action_features(rules: Struct, state: Struct, action: int, out: Array) -> None:
+    """Describe where an action leads. An opening is completed as greedy would complete it."""
+    after = clone(state)
+    play(rules, after, action)
+    if is_opening(rules, action):
+        follow_up, _ = best_follow_up(rules, after)
+        play(rules, after, follow_up)
+    write_features(rules, after, state.player, out)
+
+
+@kernel
+def write_actions_row(rules: Struct, state: Struct, seat: int, width: int, row: Array) -> None:
+    """Write the position's features, then each action's, then the mask."""
+    write_features(rules, state, seat, row[:width])
+    if state.player == seat:
+        mask_start = len(row) - (len(row) - width) // (width + 1)
+        actions = local_array(MAX_ACTIONS, ACTION)
+        for index in range(legal(rules, state, actions)):
+            action = actions[index]
+            start = (1 + action) * width
+            write_action_features(rules, state, action, row[start : start + width])
+            row[mask_start + action] = 1
+
+
+@kernel
+def observe_flat(rulebook: Array, position: Array, seat: int, row: Array) -> None:
+    observe(rulebook[0], position[0], seat, row)
+
+
+@kernel
+def observe_actions(
+    rulebook: Array, states: Array, seats: Array, width: int, rows: Array, first: int, stop: int
+) -> int:
+    for index in range(first, stop):
+        write_actions_row(rulebook[0], states[index], seats[index], width, rows[index])
+    return 0

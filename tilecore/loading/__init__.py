@@ -1,0 +1,1 @@
+"""Importing a user's own class, and the modules beside it."""
