@@ -11,6 +11,7 @@ import safetensors.numpy
 
 from tilecore import Game
 from tilecore.checks import brief
+from tilecore.compiled import compiled
 from tilecore.formats.commands import flags, quoted
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
@@ -26,15 +27,15 @@ def _description(game: Game) -> dict[str, Any]:
     return {
         "game": game.name,
         "options": plain(game.options),
-        "components": game._component_set.sha256 if game._component_set else "",
+        "components": compiled(game).components.sha256 if compiled(game).components else "",
         "observation_version": game.observation_version,
     }
 
 
 def train_command(game: Game, algo: str) -> str:
     """The command that trains an agent for this game and these options."""
-    changed = {key: value for key, value in game._arguments().items() if value != getattr(type(game), key)}
-    if game._component_set and "components" in changed:
+    changed = {key: value for key, value in compiled(game).arguments().items() if value != getattr(type(game), key)}
+    if compiled(game).components and "components" in changed:
         changed["components"] = "FILE"
     return f"python -m experiments.train {quoted(game.name, *['--algo', 'mcts'] * (algo == 'mcts'), *flags(changed))}"
 

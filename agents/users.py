@@ -9,6 +9,7 @@ from agents.base import Agent, Rating
 from tilecore import Game, State
 from tilecore.checks import brief, check_number
 from tilecore.loading.classes import load_class
+from tilecore.state import history
 
 _LARGEST = sys.float_info.max
 
@@ -92,4 +93,4 @@ def _as_analysis(state: State, given: Any) -> dict[int, Rating]:
 def _as_action(state: State, move: Any) -> int:
     trial = state.copy()
     trial.play(move)
-    return trial._history[-1]
+    return history(trial)[-1]

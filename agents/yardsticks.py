@@ -4,10 +4,12 @@ import numpy as np
 
 from agents.base import Agent, Rating, ratings
 from tilecore import Game, State
+from tilecore.compiled import compiled
 from tilecore.kernels import queries
 from tilecore.kernels.hooks import ACTION, MAX_ACTIONS
 from tilecore.kernels.policies import POLICIES
 from tilecore.kernels.rng import new_rng
+from tilecore.state import run
 
 
 class _Compiled(Agent):
@@ -22,7 +24,7 @@ class _Compiled(Agent):
 
     def act(self, state: State) -> int:
         self._check_turn(state)
-        return state._run(queries.choose, POLICIES[self._compiled_policy], self._rng)
+        return run(queries.choose, state, POLICIES[self._compiled_policy], self._rng)
 
 
 class Random(_Compiled):
@@ -42,10 +44,10 @@ class Greedy(_Compiled):
     _compiled_policy = "greedy"
 
     def check(self, game: Game) -> None:
-        game._require_greedy()
+        compiled(game).require_greedy()
 
     def analyse(self, state: State) -> dict[int, Rating]:
         self._check_turn(state)
         actions, worths = np.empty(MAX_ACTIONS, ACTION), np.empty(MAX_ACTIONS, np.float32)
-        count = state._run(queries.list_worths, actions, worths)
+        count = run(queries.list_worths, state, actions, worths)
         return ratings(actions[:count], worths[:count] == worths[:count].max(), worths[:count])

@@ -19,6 +19,7 @@ from benchmarks.workloads import batch_steps, single_steps
 from experiments.games import BUILT_IN
 from experiments.training.settings import Settings
 from tilecore import Game
+from tilecore.compiled import compiled
 
 _BATCH_SIZES = (1, 16, 256, 4096, 65_536)
 _FIRST_STEP = "import gymnasium; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
@@ -67,7 +68,7 @@ def _bytes_each(env: str, size: int = 1024, **keywords: Any) -> float:
 def _memory() -> dict[str, float]:
     sizes = {f"{name}, an environment of a batch": _bytes_each(env_id(game)) for name, game in BUILT_IN.items()}
     sizes["CartPole, an environment of a SyncVectorEnv"] = _bytes_each("CartPole-v1", vectorization_mode="sync")
-    sizes.update({f"{name}, a position": game()._spec.start.nbytes for name, game in BUILT_IN.items()})
+    sizes.update({f"{name}, a position": compiled(game()).start.nbytes for name, game in BUILT_IN.items()})
     sizes["a node of the search tree"] = NODE.itemsize
     show("Memory", ("", "bytes"), [(name, f"{size:,.0f}") for name, size in sizes.items()])
     return sizes

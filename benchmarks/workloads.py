@@ -13,6 +13,7 @@ from tilecore.checks import optional_import
 from tilecore.envs.vector import VectorEnv
 from tilecore.kernels.policies import RANDOM
 from tilecore.kernels.rollouts import run_rollouts
+from tilecore.state import run
 
 ROLLOUTS = 2000
 SIMULATIONS = 10_000
@@ -22,7 +23,7 @@ _STEPS = 200
 
 def rollout_moves(game: Game) -> Workload:
     state, scores, seeds = game.new(), np.empty((ROLLOUTS, game.players), np.int64), itertools.count()
-    return lambda: state._run(run_rollouts, RANDOM, next(seeds), scores, 0, ROLLOUTS)
+    return lambda: run(run_rollouts, state, RANDOM, next(seeds), scores, 0, ROLLOUTS)
 
 
 def uct_simulations(game: Game) -> Workload:

@@ -22,6 +22,7 @@ from experiments.shell.terminal import any_encoding
 from tilecore import Game
 from tilecore.checks import as_number
 from tilecore.formats.commands import flag as flag_of
+from tilecore.game import option_types
 
 Settings = TypeVar("Settings")
 USER_ERROR, INTERRUPTED = 2, 130
@@ -135,14 +136,14 @@ def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False) -
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
     group = parser.add_argument_group("the game's options")
-    owners = {name: game for game in games for name in game._option_types()}
+    owners = {name: game for game in games for name in option_types(game)}
     for name, game in owners.items():
-        is_file = name == "components" and game._component_format
-        flag = _flag_type(str if is_file else game._option_types()[name])
+        is_file = name == "components" and game.component_format
+        flag = _flag_type(str if is_file else option_types(game)[name])
         if "type" in flag and "choices" not in flag:
             flag["metavar"] = name.upper()
         help = "a component file (default: the standard set)" if is_file else f"default: {getattr(game, name, None)}"
-        if len(games) > 1 and sum(name in other._option_types() for other in games) == 1:
+        if len(games) > 1 and sum(name in option_types(other) for other in games) == 1:
             help = f"for {game.name} ({help})"
         try:
             group.add_argument(flag_of(name), dest=f"option_{name}", help=help.replace("%", "%%"), **flag)

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from maori_env import Maori
-from piecemaker_env import PieceMaker
-from tilecore import Game, check_game
+from tilecore import Game, check_game, registry
 from tilecore.checks import brief, suggestion
 from tilecore.loading.classes import load_class
 
-BUILT_IN: dict[str, type[Game]] = {game.name: game for game in (Maori, PieceMaker)}
+BUILT_IN: dict[str, type[Game]] = registry.built_in()
 _GAMES_CHECKED = 5
 
 

@@ -16,6 +16,7 @@ from experiments.pages.templating import REPORT, describe, render
 from experiments.shell.terminal import ask, say, say_scores
 from tilecore import CHANCE, Record, State, read_records
 from tilecore.checks import check_integer, tidy
+from tilecore.compiled import compiled
 from tilecore.drawing.panels import counted
 from tilecore.drawing.raster import animate
 from tilecore.formats.files import write_atomically
@@ -80,12 +81,12 @@ def _stops(states: list[State], move: int | None) -> list[int]:
 
 
 def _as_svg(record: Record, move: int | None) -> bytes:
-    record.load_game()._require_drawing("an .svg file")
+    compiled(record.load_game()).require_drawing("an .svg file")
     return list(record.states())[-1 if move is None else move].to_svg().encode()
 
 
 def _as_gif(record: Record, move: int | None) -> bytes:
-    record.load_game()._require_drawing("a .gif file")
+    compiled(record.load_game()).require_drawing("a .gif file")
     states = list(record.states())
     pictures = [states[count].to_svg() for count in _stops(states, move) if count >= (move or 0)]
     return animate(pictures, [_FRAME_MS] * (len(pictures) - 1) + [_LAST_FRAME_MS])

@@ -20,6 +20,7 @@ from experiments.training.evaluation import EVALUATION_FILE, Evaluation, write_e
 from experiments.training.memory import enough_memory
 from experiments.training.settings import SELF, Settings, yardsticks
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.formats.commands import flags, quoted
 
 if TYPE_CHECKING:
@@ -121,7 +122,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
         trainer = _trainer(game, settings)
         config = {
             **_saved_values(settings),
-            "options": game._arguments(),
+            "options": compiled(game).arguments(),
             "yardstick": yardsticks(game)[0],
             "started_with": started_with,
             **({"resumed_with": resumed_with} if resumed_with else {}),

@@ -7,6 +7,7 @@ from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
+from tilecore.compiled import component_data
 from tilecore.formats.components import ComponentSource, total_count
 
 
@@ -21,7 +22,7 @@ class Maori(Game):
     components: ComponentSource = None
 
     name = "maori"
-    _component_format = FORMAT
+    component_format = FORMAT
     kernels = (
         rules.legal,
         rules.play,
@@ -42,7 +43,7 @@ class Maori(Game):
     why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
-        data = self._component_data
+        data = component_data(self)
         rulebook = tables.build_rules(self.options, data)
         return Setup(
             rules=rulebook,
@@ -59,7 +60,7 @@ class Maori(Game):
         )
 
     def _max_margin(self, spaces: int) -> int:
-        data = self._component_data
+        data = component_data(self)
         best_tile = max(2 * tile.get("palms", 0) + tile.get("boats", 0) for tile in data["tiles"])
         doubling = 2 if "*" in "".join(data["boards"][self.board]["rows"]) else 1
         best_space = best_tile * doubling + scoring.WREATH_POINTS
@@ -67,6 +68,6 @@ class Maori(Game):
 
     def _max_moves(self) -> int:
         # A tile is taken, unstored and discarded at most once each, and the passes between are limited.
-        busy_turns = 3 * total_count(self._component_data["tiles"]) + 1
+        busy_turns = 3 * total_count(component_data(self)["tiles"]) + 1
         longest_turn, longest_pass = 4, 2
         return MARKET_SPACES + 1 + busy_turns * (longest_turn + longest_pass * rules.PASSING_ROUNDS * self.players)

@@ -8,6 +8,7 @@ from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
 from piecemaker_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
+from tilecore.compiled import component_data
 from tilecore.formats.components import ComponentSource
 
 
@@ -19,7 +20,7 @@ class PieceMaker(Game):
     components: ComponentSource = None
 
     name = "piecemaker"
-    _component_format = FORMAT
+    component_format = FORMAT
     kernels = (
         rules.legal,
         rules.play,
@@ -40,15 +41,15 @@ class PieceMaker(Game):
     why_illegal = staticmethod(notation.why_illegal)
 
     def setup(self) -> Setup:
-        rulebook = tables.build_rules(self.options, self._component_data)
+        rulebook = tables.build_rules(self.options, component_data(self))
         cells, best_card = rulebook["cells"].item(), rulebook["card_points"].max().item()
         moves_a_cell = 7  # Draw, take, hold, unhold, place, declare and card, if every piece were one cell.
         return Setup(
             rules=rulebook,
             start=tables.build_start(rulebook[0]),
             action_names=notation.action_names(rulebook[0]),
-            outcome_names=notation.outcome_names(self._component_data),
-            observation=observations.observation_shapes(self.players, self._component_data),
+            outcome_names=notation.outcome_names(component_data(self)),
+            observation=observations.observation_shapes(self.players, component_data(self)),
             max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
             feature_count=policy_features.FEATURE_COUNT,

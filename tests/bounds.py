@@ -4,6 +4,7 @@ import numpy as np
 from support import GAMES, every_variant
 
 from tilecore import kernel
+from tilecore.compiled import compiled
 from tilecore.jit.stack import clone, local_array, local_record
 from tilecore.kernels.chance import deal, shuffle
 from tilecore.kernels.encoding import write_actions_row
@@ -11,6 +12,7 @@ from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, p
 from tilecore.kernels.policies import greedy_action, random_action
 from tilecore.kernels.rng import RNG, seed_stream
 from tilecore.kernels.sparse import SHEET
+from tilecore.state import run
 
 
 @kernel
@@ -39,14 +41,14 @@ def play_and_look(rulebook, start, flat, width, described, input_count, seed):
 
 for game_class in GAMES:
     for game in every_variant(game_class):
-        width, actions = game._feature_count, game.num_actions
+        width, actions = compiled(game).feature_count, game.num_actions
         flat, described = (
-            np.zeros(game._observation_size, np.float32),
+            np.zeros(compiled(game).observation_size, np.float32),
             np.zeros(width + actions * (width + 1), np.float32),
         )
-        arguments = (flat, width, described, game._input_count)
-        assert all(np.isfinite(game.new()._run(play_and_look, *arguments, seed)) for seed in (0, 1))
+        arguments = (flat, width, described, compiled(game).input_count)
+        assert all(np.isfinite(run(play_and_look, game.new(), *arguments, seed)) for seed in (0, 1))
 try:
-    game.new()._run(play_and_look, flat[:-1], *arguments[1:], 0)
+    run(play_and_look, game.new(), flat[:-1], *arguments[1:], 0)
 except IndexError:
     print("in bounds, and the check is on")

@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.connect_four import ConnectFour
 from experiments.games import BUILT_IN
 from tilecore import CHANCE
+from tilecore.game import option_types
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -23,7 +24,7 @@ ENV_IDS = {"maori": "maori_env:Maori-v0", "piecemaker": "piecemaker_env:PieceMak
 def values_to_try(game_class, name, kind):
     """Every value of an option that lists them, and otherwise its default and a neighbour."""
     default = getattr(game_class, name)
-    if name == "components" and game_class._component_format:
+    if name == "components" and game_class.component_format:
         return None, DATA / f"{game_class.name}-small.toml"
     if typing.get_origin(kind) is typing.Literal:
         return typing.get_args(kind)
@@ -36,7 +37,7 @@ def values_to_try(game_class, name, kind):
 
 def every_variant(game_class):
     """The game under every combination of options that it accepts, with its standard and its small set."""
-    choices = {name: values_to_try(game_class, name, kind) for name, kind in game_class._option_types().items()}
+    choices = {name: values_to_try(game_class, name, kind) for name, kind in option_types(game_class).items()}
     for values in itertools.product(*choices.values()):
         options = dict(zip(choices, values, strict=True))
         try:

@@ -14,6 +14,8 @@ from tilecore import Adapters
 MODULES = {
     "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Record Setup State Struct check_game kernel
         read_records""",
+    "tilecore.kit": """ROW Bitboard ComponentFormat ComponentSource Entry Numbering around assign beside clear clone
+        component_data end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair popcount run""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
     "agents": "Agent Rating make",
@@ -21,7 +23,7 @@ MODULES = {
     "experiments.tournament": "Results Settings read_results run",
     "experiments.reports": "write_tournament_report write_training_report",
 }
-GAME = """name kernels observation_version players options num_actions new replay action_name parse_action
+GAME = """name kernels observation_version component_format players options num_actions new replay action_name parse_action
     setup to_text to_svg choices explain_score why_illegal"""
 STATE = """game position player is_over moves legal_moves legal_actions action_mask odds sample_chance play copy
     scores winners observation rollouts to_svg"""

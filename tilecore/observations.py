@@ -2,18 +2,16 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
 from tilecore.checks import check_choice
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.encoding import FEATURE_LIMIT, observe_actions, observe_flat
 from tilecore.parallel import Crew
-
-if TYPE_CHECKING:
-    from tilecore.game import Game
 
 Observation: TypeAlias = Any
 """An array for `flat`, and a dict of arrays for the other kinds."""
@@ -23,12 +21,12 @@ KINDS = ("flat", "planes", "actions")
 class Observer:
     """One kind of observation of one game."""
 
-    def __init__(self, game: "Game", kind: str) -> None:
+    def __init__(self, game: Any, kind: str) -> None:
         self.game = game
         self.kind = check_choice("observation", kind, KINDS)
-        self.shapes = dict(game._spec.observation)
+        self.shapes = dict(compiled(game).setup.observation)
         if kind == "actions":
-            width, actions = game._feature_count, game.num_actions
+            width, actions = compiled(game).feature_count, game.num_actions
             self.shapes = {"position": (width,), "actions": (actions, width), "mask": (actions,)}
         self.size = sum(math.prod(shape) for shape in self.shapes.values())
 
@@ -58,12 +56,12 @@ class Observer:
         if self.kind == "actions":
             return self.cut(self.describe(position, np.array([seat]), Crew(1))[0])
         row = np.zeros(self.size, np.float32)
-        self.game._engine[observe_flat](self.game._rulebook, position, seat, row)
+        compiled(self.game).engine[observe_flat](compiled(self.game).rulebook, position, seat, row)
         return self.cut(row)
 
     def describe(self, states: Array, seats: Array, crew: Crew) -> Array:
         """A row of the kind `actions` for each seat given."""
         game, rows = self.game, np.zeros((len(seats), self.size), np.float32)
-        arguments = (game._rulebook, states, seats.copy(), game._feature_count, rows)
-        crew.run(functools.partial(game._engine[observe_actions], *arguments), len(seats))
+        arguments = (compiled(game).rulebook, states, seats.copy(), compiled(game).feature_count, rows)
+        crew.run(functools.partial(compiled(game).engine[observe_actions], *arguments), len(seats))
         return rows

@@ -1,14 +1,14 @@
 """`State`: a position, and the moves that led to it."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tilecore.checks import as_integer, brief, check_choice, check_integer, tidy
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels import queries
-from tilecore.kernels.bitboards import bits_of
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
 from tilecore.kernels.policies import POLICIES
 from tilecore.kernels.results import NOBODY
@@ -16,9 +16,6 @@ from tilecore.kernels.rng import RNG, kernel_seed
 from tilecore.kernels.rollouts import run_rollouts
 from tilecore.observations import Observation, Observer
 from tilecore.parallel import Crew
-
-if TYPE_CHECKING:
-    from tilecore.game import Game
 
 MAX_ROLLOUTS = 100_000_000
 _MOVES_SHOWN = 8
@@ -33,8 +30,9 @@ class State:
 
     __slots__ = ("_history", "game", "position")
 
-    def __init__(self, game: "Game", position: Array, history: list[int]) -> None:
+    def __init__(self, game: Any, position: Array, history: list[int]) -> None:
         self.game = game
+        """The `Game`. Its module imports this one, so the type cannot be named here."""
         self.position = position
         """The game's own record, as an array of length one."""
         self._history = history
@@ -52,12 +50,12 @@ class State:
     @property
     def moves(self) -> list[str]:
         """Every move so far, chance's included."""
-        return [self.game._move_names[code] for code in self._history]
+        return [compiled(self.game).move_names[code] for code in self._history]
 
     def legal_actions(self) -> Array:
         """The mover's action numbers in rising order. Chance has none."""
         actions = np.empty(MAX_ACTIONS, ACTION)
-        count = self._run(queries.list_actions, actions) if self.player >= 0 else 0
+        count = run(queries.list_actions, self, actions) if self.player >= 0 else 0
         return np.sort(actions[:count]).astype(np.int64)
 
     def action_mask(self) -> Array:
@@ -69,14 +67,14 @@ class State:
         """The text of each legal move, or of each possible outcome on chance's turn."""
         if self.player == CHANCE:
             return list(self.odds())
-        return [self.game._move_names[action] for action in self.legal_actions().tolist()]
+        return [compiled(self.game).move_names[action] for action in self.legal_actions().tolist()]
 
     def odds(self) -> dict[str, int]:
         """The weight of each possible outcome. Empty unless it is chance's turn."""
         if self.player != CHANCE:
             return {}
         pile, weights = self._weights()
-        names = self.game._spec.outcome_names[pile]
+        names = compiled(self.game).setup.outcome_names[pile]
         return {names[outcome]: weight for outcome, weight in enumerate(weights.tolist()) if weight}
 
     def sample_chance(self, rng: np.random.Generator) -> str:
@@ -85,7 +83,9 @@ class State:
             raise ValueError("it is not chance's turn")
         pile, weights = self._weights()
         totals = weights.cumsum()
-        return self.game._spec.outcome_names[pile][totals.searchsorted(rng.integers(totals[-1]), side="right")]
+        return compiled(self.game).setup.outcome_names[pile][
+            totals.searchsorted(rng.integers(totals[-1]), side="right")
+        ]
 
     def play(self, move: str | int | np.integer[Any]) -> None:
         """Play a move, given as text or as an action number, in place."""
@@ -93,10 +93,10 @@ class State:
         if player == OVER:
             raise IllegalMove(f"cannot play {brief(move)}: the game is over")
         number = self._outcome(move) if player == CHANCE else self._action(move)
-        code = self._run(queries.try_move, number)
+        code = run(queries.try_move, self, number)
         if code == queries.REFUSED:
             reason = self.game.why_illegal(self, number) or f"seat {player} may not play it now"
-            raise self._refusal(self.game._move_names[number], reason)
+            raise self._refusal(compiled(self.game).move_names[number], reason)
         self._history.append(code)
 
     def copy(self) -> "State":
@@ -104,19 +104,16 @@ class State:
 
     __copy__ = copy
 
+    def __history__(self) -> list[int]:
+        return self._history
+
     def scores(self) -> list[int]:
         """Each seat's score as the position stands."""
-        return self._results()[0]
+        return results(self)[0]
 
     def winners(self) -> list[int]:
         """The seats that win if the game ends here."""
-        return self._results()[1]
-
-    def _results(self, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
-        """The scores and the winners, among whom a seat that forfeits cannot be."""
-        scores = np.empty(self.game.players, np.int64)
-        winners = self._run(queries.list_results, scores, forfeiter)
-        return scores.tolist(), bits_of(winners)
+        return results(self)[1]
 
     def observation(self, seat: int, kind: str = "flat") -> Observation:
         """What an environment would show this seat: `flat`, `planes` or `actions`."""
@@ -129,24 +126,20 @@ class State:
         """The final scores of games played out from here, in the shape `(count, players)`."""
         count = check_integer("the number of rollouts", count, 0, MAX_ROLLOUTS)
         if check_choice("policy", policy, POLICIES) == "greedy":
-            self.game._require_greedy()
+            compiled(self.game).require_greedy()
         scores = np.empty((count, self.game.players), np.int64)
-        play_out = functools.partial(self._run, run_rollouts, POLICIES[policy], kernel_seed(seed), scores)
+        play_out = functools.partial(run, run_rollouts, self, POLICIES[policy], kernel_seed(seed), scores)
         Crew(threads).run(play_out, count)
         return scores
 
-    def _run(self, kernel: Any, *arguments: Any) -> Any:
-        """Call a kernel whose first arguments are the rules and this position."""
-        return self.game._engine[kernel](self.game._rulebook, self.position, *arguments)
-
     def to_svg(self) -> str:
         """The position as a picture."""
-        self.game._require_drawing("to_svg()")
+        compiled(self.game).require_drawing("to_svg()")
         return self.game.to_svg(self)
 
     def _repr_svg_(self) -> str | None:
         """Notebooks show this."""
-        return self.to_svg() if self.game._has_drawing() else None
+        return self.to_svg() if compiled(self.game).has_drawing else None
 
     def __str__(self) -> str:
         return self.game.to_text(self)
@@ -156,12 +149,12 @@ class State:
 
     def _weights(self) -> tuple[int, Array]:
         weights = np.empty(MAX_OUTCOMES, np.int32)
-        pile, count = self._run(queries.list_odds, weights)
+        pile, count = run(queries.list_odds, self, weights)
         return pile, weights[:count]
 
     def _outcome(self, move: object) -> int:
         pile, weights = self._weights()
-        outcome = self.game._outcomes[pile].get(tidy(move)) if isinstance(move, str) else None
+        outcome = compiled(self.game).outcomes[pile].get(tidy(move)) if isinstance(move, str) else None
         if outcome is None:
             raise self._refusal(move, "it is chance's turn, and that is not one of its outcomes")
         if not weights[outcome]:
@@ -185,16 +178,31 @@ class State:
         return IllegalMove(f"cannot play {brief(move)}: {reason}. Legal: {', '.join(moves[:_MOVES_SHOWN])}{more}")
 
 
+def history(state: State) -> list[int]:
+    """The state's own list of the codes of its moves."""
+    return state.__history__()
+
+
+def run(kernel: Any, state: State, *arguments: Any) -> Any:
+    """Call a kernel from Python. It gets the rules and the position, each as an array of one record, and the rest."""
+    return compiled(state.game).run(kernel, state.position, *arguments)
+
+
+def results(state: State, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
+    """The scores and the winners, among whom a seat that forfeits cannot be."""
+    return compiled(state.game).results(state.position, forfeiter)
+
+
 class Dealer:
     """Plays chance's moves from one shuffle: with one seed, the n-th draw from a pile is always the same."""
 
-    def __init__(self, game: "Game", seed: int) -> None:
+    def __init__(self, game: Any, seed: int) -> None:
         self._streams = np.empty(MAX_PILES, RNG)
-        game._engine[queries.start_deal](self._streams, kernel_seed(seed))
+        compiled(game).engine[queries.start_deal](self._streams, kernel_seed(seed))
 
     def deal(self, state: State) -> None:
         """Play on until a player is to move or the game is over."""
         while state.player == CHANCE:
-            if len(state._history) >= state.game._spec.max_moves:
+            if len(history(state)) >= compiled(state.game).setup.max_moves:
                 raise ValueError("a game is longer than the max_moves that its Setup gives")
-            state._history.append(state._run(queries.try_move, state._run(queries.next_outcome, self._streams)))
+            history(state).append(run(queries.try_move, state, run(queries.next_outcome, state, self._streams)))

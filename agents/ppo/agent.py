@@ -7,6 +7,7 @@ import numpy as np
 from agents.base import Agent, Rating, ratings
 from agents.checkpoints import Checkpoint
 from tilecore import Game, State
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.observations import Observer
 from tilecore.parallel import Crew
@@ -37,7 +38,7 @@ class PpoAgent(Agent):
     def check(self, game: Game) -> None:
         if game is not self._game:
             self._checkpoint.check(game)
-            shapes = actor_shapes(game._feature_count)
+            shapes = actor_shapes(compiled(game).feature_count)
             self._weights = {name: self._checkpoint.tensor(name, shape) for name, shape in shapes.items()}
             self._game, self._observer, self._crew = game, Observer(game, "actions"), Crew(1)
 

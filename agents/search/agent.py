@@ -12,6 +12,7 @@ from agents.search.parameters import GREEDY_MCTS, UCT, Parameters
 from agents.search.runner import Runner
 from tilecore import Game, State
 from tilecore.checks import check_choice
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.rng import new_rng
 
@@ -69,5 +70,5 @@ class Mcts(Searcher):
 
     def _prepare(self, game: Game) -> tuple[Parameters, Array]:
         if self._rollout == "greedy":
-            game._require_greedy()
-        return GREEDY_MCTS if game._supplies("worths") and self._rollout != "random" else UCT, _NO_NETWORK
+            compiled(game).require_greedy()
+        return GREEDY_MCTS if compiled(game).supplies("worths") and self._rollout != "random" else UCT, _NO_NETWORK

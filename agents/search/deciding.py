@@ -51,14 +51,14 @@ def _best_move(search: Struct, nodes: Array) -> int:
 
 @kernel
 def advance(
-    rules: Array, position: Array, searches: Array, network: Array, nodes: Array, values: Array, rounds: float
+    rulebook: Array, position: Array, searches: Array, network: Array, nodes: Array, values: Array, rounds: float
 ) -> int:
     """Go on with one search for some rounds, and return its best move so far. An empty tree first gets its root.
 
     `values` is empty, or `(actions,)` to have every move of the root kept, and its value written there.
     """
     search = searches[0]
-    _advance(rules[0], search, network, nodes, position[0], len(values) > 0, rounds)
+    _advance(rulebook[0], search, network, nodes, position[0], len(values) > 0, rounds)
     for move in range(min(len(values), search.root_moves)):
         values[move] = mean_value(search, nodes, ROOT + 1 + move)
     return _best_move(search, nodes)
@@ -66,7 +66,7 @@ def advance(
 
 @kernel
 def decide_rows(
-    rules: Array,
+    rulebook: Array,
     rows: Array,
     rngs: Array,
     actions: Array,
@@ -81,6 +81,6 @@ def decide_rows(
     for row in range(first, stop):
         if rows[row].player >= 0:
             search.node_count, search.rng.counter = 0, rngs[row].counter
-            _advance(rules[0], search, network, nodes, rows[row], False, np.inf)
+            _advance(rulebook[0], search, network, nodes, rows[row], False, np.inf)
             actions[row], rngs[row].counter = _best_move(search, nodes), search.rng.counter
     return 0

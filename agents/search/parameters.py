@@ -10,6 +10,7 @@ from agents.search.root import BY_SELECTION, HALVING, RootStrategy
 from agents.search.selection import PUCT, UCB1, Selection
 from agents.search.tree import SEARCH
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.jit import Array, Engine
 from tilecore.kernels.hooks import MAX_ACTIONS
 
@@ -45,17 +46,19 @@ class Parameters:
 
     def engine(self, game: Game) -> Engine:
         """The game's kernels, with these parts in place of the search's hooks."""
-        return game._engine.extended(**self.evaluator._asdict(), **self.selection._asdict(), **self.root._asdict())
+        return compiled(game).engine.extended(
+            **self.evaluator._asdict(), **self.selection._asdict(), **self.root._asdict()
+        )
 
     def record(self, game: Game) -> Array:
         """A `SEARCH` record for this game, `(1,)`."""
         search = np.zeros(1, SEARCH)
         for name in set(vars(self)) & set(SEARCH.names or ()):
             search[name] = getattr(self, name)
-        search["point_weight"] = self.margin_weight / game._spec.typical_margin
-        search["worth_weight"] = self.prior_weight / game._spec.typical_worth
+        search["point_weight"] = self.margin_weight / compiled(game).setup.typical_margin
+        search["worth_weight"] = self.prior_weight / compiled(game).setup.typical_worth
         search["headroom"] = MAX_ACTIONS
-        if not game._supplies("worths"):  # Nothing says which moves to leave out.
+        if not compiled(game).supplies("worths"):  # Nothing says which moves to leave out.
             search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
         return search
 

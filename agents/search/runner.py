@@ -11,6 +11,7 @@ from agents.search.deciding import advance
 from agents.search.parameters import Parameters
 from agents.search.tree import NODE, ROOT
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.hooks import MAX_ACTIONS
 
@@ -71,5 +72,5 @@ class Runner:
     def _advance(self, position: Array, values: Array, rounds: int) -> int:
         tree = self._tree
         return self._engine[advance](
-            self.game._rulebook, position, tree.record, self._network, tree.nodes, values, float(rounds)
+            compiled(self.game).rulebook, position, tree.record, self._network, tree.nodes, values, float(rounds)
         )

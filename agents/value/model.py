@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from agents.value.learning import add_gradient, summarise_batch
 from agents.value.network import HIDDEN_BIAS, OTHERS, OUTPUT, OWN, PART_BIAS, network_shape
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.jit.simd import WIDTH
 
@@ -18,10 +19,10 @@ _INITIAL_SPREAD = 0.05
 class _Summaries(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, weights: Tensor, game: Game, positions: Array, chosen: Array) -> Tensor:
-        context.arguments = (game._rulebook, weights.detach().cpu().numpy(), positions, chosen)
-        context.engine = game._engine
+        context.arguments = (compiled(game).rulebook, weights.detach().cpu().numpy(), positions, chosen)
+        context.engine = compiled(game).engine
         summaries = np.empty((len(chosen), game.players * WIDTH), np.float32)
-        game._engine[summarise_batch](*context.arguments, summaries)
+        compiled(game).engine[summarise_batch](*context.arguments, summaries)
         return torch.from_numpy(summaries).to(weights.device)
 
     @staticmethod

@@ -9,6 +9,7 @@ The weights are one matrix of `WIDTH` columns, and the names in capitals are its
 import numpy as np
 
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.simd import WIDTH, Vector, add_scaled, dot, load, store, where_positive, zeros
 from tilecore.jit.stack import local_array, local_record
@@ -22,9 +23,9 @@ _CACHE_LINE = 64
 
 
 def network_shape(game: Game) -> tuple[int, int]:
-    if not game._supplies("inputs") and game._input_count > MAX_MARKS:
+    if not compiled(game).supplies("inputs") and compiled(game).input_count > MAX_MARKS:
         raise ValueError(f"a value network needs a flat observation of fewer than {MAX_MARKS:,} values")
-    return INPUTS + game._input_count, WIDTH
+    return INPUTS + compiled(game).input_count, WIDTH
 
 
 def aligned(weights: Array) -> Array:

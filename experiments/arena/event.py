@@ -13,6 +13,7 @@ from agents.specs import Spec, parse
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.games import game_class
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.loading.classes import load_class
 
 _MAIN = "__main__"
@@ -43,7 +44,7 @@ class Event:
         return cls(
             game=name,
             game_name=game.name,
-            arguments=game._arguments(),
+            arguments=compiled(game).arguments(),
             specs=tuple(specs),
             schedule=schedule,
             move_seconds=move_seconds,

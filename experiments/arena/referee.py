@@ -11,8 +11,9 @@ from agents.specs import parse
 from experiments.arena.event import Event
 from experiments.arena.workers.bot_process import Fault, Guest
 from tilecore import Game, Record, State
+from tilecore.compiled import compiled
 from tilecore.formats.records import Forfeit
-from tilecore.state import Dealer
+from tilecore.state import Dealer, history, results
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Referee:
         """Try each bot, so that one that cannot play is refused at once, and the kernels reach the cache."""
         state = self._game.new()
         Dealer(self._game, 0).deal(state)
-        state._results()
+        results(state)
         for number, name in enumerate(self._schedule.names):
             bot = self._bot(number)
             if isinstance(bot, Guest):
@@ -99,8 +100,10 @@ class Referee:
                 forfeit = Forfeit(seat, str(fault))
                 break
             dealer.deal(state)
-            if len(state._history) > self._game._spec.max_moves:
-                raise ValueError(f"{self._event.game} did not end within its {self._game._spec.max_moves:,} max_moves")
+            if len(history(state)) > compiled(self._game).setup.max_moves:
+                raise ValueError(
+                    f"{self._event.game} did not end within its {compiled(self._game).setup.max_moves:,} max_moves"
+                )
         record = Record.from_state(state, names, seed=schedule.seed, deal=schedule.deal(number), forfeit=forfeit)
         return dataclasses.replace(record, game_class=None)  # A user's class may not survive pickling.
 

@@ -7,11 +7,13 @@ from html import escape
 from typing import Any
 
 from tilecore import Record, State
+from tilecore.game import has_drawing
+from tilecore.state import results
 
 
 def picture(state: State) -> str:
     """Markup that shows a position: the game's drawing, or its text if it has none."""
-    return state.to_svg() if state.game._has_drawing() else f"<pre>{escape(str(state))}</pre>"
+    return state.to_svg() if has_drawing(state.game) else f"<pre>{escape(str(state))}</pre>"
 
 
 def score_sheet(state: State) -> list[dict[str, Any]]:
@@ -29,7 +31,7 @@ def outcome(record: Record, last: State) -> str:
     """How a game ended, in a sentence or two."""
     if record.forfeit:
         seat, reason = record.forfeit
-        return f"{_won_by(record.bots, last._results(seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
+        return f"{_won_by(record.bots, results(last, seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
     return _won_by(record.bots, last.winners()) if last.is_over else "The game is unfinished."
 
 

@@ -42,7 +42,7 @@ def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> A
         actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
         batch.step(actions)
     results = [batch.state(index)._results() for index in range(len(seeds))]
-    return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in results])
+    return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in ends])
 
 
 def evaluate(agent: Agent, game: Game, opponent: str, games: int, seed: int) -> Evaluation:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.observations import Observer
 
 
@@ -14,7 +15,7 @@ def _bytes_needed(game: Game, settings: Any) -> int:
     """Roughly, at the peak of an update."""
     steps = settings.num_envs * settings.rollout_steps
     if settings.algo == "mcts":
-        return 2 * steps * game._spec.start.itemsize
+        return 2 * steps * compiled(game).start.itemsize
     observation = 4 * Observer(game, "actions").size
     # Up to four batches of observations are alive at once. About a tenth of each is kept, and then copied.
     return 4 * settings.num_envs * observation + steps * observation // 5

@@ -8,6 +8,7 @@ from agents import Agent
 from agents.checkpoints import Checkpoint
 from agents.ppo.agent import PpoAgent, actor_shapes
 from tilecore import Game, State
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 
 VERSIONS = 8
@@ -19,7 +20,7 @@ class Pool(Agent):
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        shapes = actor_shapes(game._feature_count)
+        shapes = actor_shapes(compiled(game).feature_count)
         self.versions = {name: np.zeros((VERSIONS, *shape), np.float32) for name, shape in shapes.items()}
 
     def prepare(self, updates: int, weights: dict[str, Array], seed: int) -> None:

@@ -15,6 +15,7 @@ from experiments.training.pool import Pool
 from experiments.training.settings import SELF, Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.envs.sb3 import Sb3Env
 from tilecore.jit import Array
 
@@ -56,7 +57,9 @@ class PpoTrainer(Trainer):
             gae_lambda=chosen.trace_decay,
             ent_coef=chosen.exploration,
             rollout_buffer_class=LegalRowsBuffer,
-            rollout_buffer_kwargs={"reward_scale": 1 if chosen.reward == "win" else 1 / game._spec.typical_margin},
+            rollout_buffer_kwargs={
+                "reward_scale": 1 if chosen.reward == "win" else 1 / compiled(game).setup.typical_margin
+            },
             seed=self.seed(Stream.NETWORK) % _NUMPY_SEEDS,
             device=self.device,
         )
@@ -92,7 +95,7 @@ class PpoTrainer(Trainer):
         last: Any = self.model._last_obs
         for features in (buffer.observations["position"], *buffer._rows, last["position"], last["actions"]):
             if len(faults := np.nonzero(~np.isfinite(features))[-1]):
-                kernel = "features" if self.game._supplies("features") else "observe"
+                kernel = "features" if compiled(self.game).supplies("features") else "observe"
                 return f"out[{faults[0]}] of the `{kernel}` kernel of {self.game.name}"
         return None if np.isfinite(buffer.rewards).all() else f"the `forecast` kernel of {self.game.name}"
 

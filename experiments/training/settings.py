@@ -12,6 +12,7 @@ from agents.specs import as_text
 from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
 from tilecore import Game
 from tilecore.checks import check_choice, check_integer, check_number, check_seed
+from tilecore.compiled import compiled
 from tilecore.envs.batch import MAX_ENVS
 from tilecore.formats.commands import flag
 from tilecore.parallel import MAX_THREADS
@@ -135,4 +136,4 @@ class Settings(_NotingArguments):
 
 def yardsticks(game: Game) -> list[str]:
     """The fixed bots that can play a game, the stronger first."""
-    return ["greedy", "random"] if game._supplies("worths") else ["random"]
+    return ["greedy", "random"] if compiled(game).supplies("worths") else ["random"]

@@ -13,6 +13,7 @@ from agents.value.network import aligned
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.parallel import Crew
 
@@ -35,7 +36,7 @@ class ValueTrainer(Trainer):
         super().__init__(game, settings)
         self.network = self._model = ValueModel(game, self.seed(Stream.NETWORK)).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        self._games = np.repeat(game._spec.start, settings.num_envs)
+        self._games = np.repeat(compiled(game).start, settings.num_envs)
         self._crew = Crew(settings.threads)
         if settings.rollout_steps < 2:
             raise ValueError("--algo mcts learns from one move to the next, so --rollout-steps must be 2 or more")
@@ -64,7 +65,7 @@ class ValueTrainer(Trainer):
 
     def origin_of_nan(self) -> str | None:
         game = self.game
-        if game._supplies("inputs"):
+        if compiled(game).supplies("inputs"):
             return f"the `inputs` kernel of {game.name}, or else in training at too high a --learning-rate"
         for index, seat in np.ndindex(len(self._positions), game.players):
             seen = State(game, self._positions[index : index + 1], []).observation(seat)
@@ -75,10 +76,10 @@ class ValueTrainer(Trainer):
     def _play(self, moves: int, crew: Crew) -> tuple[Array, Array, Array]:
         game, shape = self.game, (self.settings.num_envs, moves)
         played = np.empty(shape, self._games.dtype), np.empty((*shape, game.players), np.float32), np.empty(shape, bool)
-        rules = (game._rulebook, game._spec.start, _SELF_PLAY.record(game), self.weights()["network"])
+        rules = (compiled(game).rulebook, compiled(game).start, _SELF_PLAY.record(game), self.weights()["network"])
         chance = (float(self.settings.exploration), self.seed(Stream.DEALS))
         self.steps += crew.run(
-            functools.partial(game._engine[self_play], *rules, self._games, *played, *chance), shape[0]
+            functools.partial(compiled(game).engine[self_play], *rules, self._games, *played, *chance), shape[0]
         )
         return played
 

@@ -3,16 +3,17 @@
 from maori_env.engine.board import islands_leaving, total
 from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import popcount
+from tilecore.kernels.bitboards import Bitboard
 
 
 @kernel
-def live_tiles(rules: Struct, board: Struct) -> int:
+def live_tiles(rules: Struct, board: Struct) -> Bitboard:
     """The tiles of no island that faces the rim or printed land."""
     return board.laid & ~islands_leaving(board, rules.water)
 
 
 @kernel
-def open_wreaths(rules: Struct, board: Struct, tiles: int) -> int:
+def open_wreaths(rules: Struct, board: Struct, tiles: Bitboard) -> int:
     """How many half wreaths on these tiles face an empty space."""
     empty = rules.water & ~board.laid
     return popcount((board.wreath_east & tiles) << 1 & empty) + popcount((board.wreath_west & tiles) >> 1 & empty)

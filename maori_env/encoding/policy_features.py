@@ -11,7 +11,7 @@ from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
 from tilecore.jit.stack import as_record, local_array
-from tilecore.kernels.bitboards import ROW, beside
+from tilecore.kernels.bitboards import ROW, Bitboard, beside
 from tilecore.kernels.encoding import named_floats
 from tilecore.kernels.hooks import MAX_PLAYERS
 from tilecore.kernels.results import margin, write_scores
@@ -32,7 +32,7 @@ _NEAR_PRICE = 2
 
 
 @kernel
-def _sound_spaces(rules: Struct, board: Struct, face: Struct) -> int:
+def _sound_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
     """The matching spaces where the tile's own land edges all face water spaces."""
     water, spaces = rules.water, matching_spaces(rules, board, face)
     spaces &= (water << ROW if face.north else water) & (water >> ROW if face.south else water)
@@ -40,7 +40,7 @@ def _sound_spaces(rules: Struct, board: Struct, face: Struct) -> int:
 
 
 @kernel
-def _promise(rules: Struct, board: Struct, live: int, kind: int) -> tuple[bool, bool, bool]:
+def _promise(rules: Struct, board: Struct, live: Bitboard, kind: int) -> tuple[bool, bool, bool]:
     """Whether a tile can be laid soundly, whether it can join an island, and whether it can close a wreath."""
     tile = rules.kinds[kind]
     spaces = closing = 0
@@ -55,7 +55,7 @@ def _promise(rules: Struct, board: Struct, live: int, kind: int) -> tuple[bool, 
 
 
 @kernel
-def _appeal(rules: Struct, board: Struct, live: int, kind: int) -> float:
+def _appeal(rules: Struct, board: Struct, live: Bitboard, kind: int) -> float:
     """Roughly the points that a tile would bring."""
     if kind == NOTHING or rules.kinds[kind].volcano:
         return 0.0
@@ -84,7 +84,7 @@ def _best_offer(rules: Struct, state: Struct, seat: Struct, ship: int) -> float:
 
 
 @kernel
-def _market_help(rules: Struct, state: Struct, board: Struct, live: int) -> tuple[int, int, int]:
+def _market_help(rules: Struct, state: Struct, board: Struct, live: Bitboard) -> tuple[int, int, int]:
     fitting = joining = closing = 0
     for space in range(MARKET_SPACES):
         kind = state.market[space]

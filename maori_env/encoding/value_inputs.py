@@ -17,7 +17,7 @@ from tilecore.formats.components import MAX_KINDS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
 from tilecore.jit.stack import local_array
-from tilecore.kernels.bitboards import BITS, ROW
+from tilecore.kernels.bitboards import BITS, ROW, Bitboard
 from tilecore.kernels.sparse import (
     Numbering,
     end_part,
@@ -87,7 +87,7 @@ def _side(is_open: int, needs_land: int, with_land: int) -> tuple[int, int]:
 
 
 @kernel
-def _demand(board: Struct, empty: int, bit: int) -> tuple[int, int]:
+def _demand(board: Struct, empty: Bitboard, bit: int) -> tuple[int, int]:
     """An empty space's pattern, and the shapes that fit there without facing the rim."""
     north, shapes_north = _side(empty << ROW >> bit, board.south << ROW >> bit, _NORTH)
     east, shapes_east = _side(empty >> 1 >> bit, board.west >> 1 >> bit, _EAST)

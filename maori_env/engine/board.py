@@ -4,7 +4,7 @@ from maori_env.engine.layout import DIGITS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
 from tilecore.jit.stack import layers
-from tilecore.kernels.bitboards import ROW, around
+from tilecore.kernels.bitboards import ROW, Bitboard, around
 
 
 @kernel
@@ -15,14 +15,14 @@ def lay(board: Struct, face: Struct, bit: int) -> None:
 
 
 @kernel
-def lift(board: Struct, spaces: int) -> None:
+def lift(board: Struct, spaces: Bitboard) -> None:
     board_layers = layers(board)
     for layer in range(len(board_layers)):
         board_layers[layer] &= ~spaces
 
 
 @kernel
-def total(digits: Array, spaces: int) -> int:
+def total(digits: Array, spaces: Bitboard) -> int:
     """How many palms or boats lie on these spaces."""
     count = 0
     for digit in range(DIGITS):
@@ -31,12 +31,12 @@ def total(digits: Array, spaces: int) -> int:
 
 
 @kernel
-def _clashing(board: Struct, their_land: int, our_land: int) -> int:
+def _clashing(board: Struct, their_land: Bitboard, our_land: int) -> Bitboard:
     return their_land ^ board.laid * our_land  # With land on our side, the laid tiles that have none.
 
 
 @kernel
-def matching_spaces(rules: Struct, board: Struct, face: Struct) -> int:
+def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
     """The empty spaces where land meets land and water meets water on all four sides."""
     clashes = (
         _clashing(board, board.south, face.north) << ROW
@@ -48,7 +48,7 @@ def matching_spaces(rules: Struct, board: Struct, face: Struct) -> int:
 
 
 @kernel
-def across_land(board: Struct, tiles: int) -> int:
+def across_land(board: Struct, tiles: Bitboard) -> Bitboard:
     """The spaces that the land edges of these tiles face."""
     return (
         (tiles & board.north) >> ROW
@@ -59,7 +59,7 @@ def across_land(board: Struct, tiles: int) -> int:
 
 
 @kernel
-def islands_of(board: Struct, tiles: int) -> int:
+def islands_of(board: Struct, tiles: Bitboard) -> Bitboard:
     """All tiles of the islands that these tiles belong to."""
     while True:
         grown = tiles | across_land(board, tiles) & board.laid
@@ -70,7 +70,7 @@ def islands_of(board: Struct, tiles: int) -> int:
 
 
 @kernel
-def _edges_missing(board: Struct, spaces: int) -> tuple[int, int, int, int]:
+def _edges_missing(board: Struct, spaces: Bitboard) -> tuple[int, int, int, int]:
     return (
         board.north & ~(spaces << ROW),
         board.east & ~(spaces >> 1),
@@ -80,21 +80,21 @@ def _edges_missing(board: Struct, spaces: int) -> tuple[int, int, int, int]:
 
 
 @kernel
-def islands_leaving(board: Struct, spaces: int) -> int:
+def islands_leaving(board: Struct, spaces: Bitboard) -> Bitboard:
     """The islands with a land edge that faces none of these spaces."""
     north, east, south, west = _edges_missing(board, spaces)
     return islands_of(board, north | east | south | west)
 
 
 @kernel
-def loose_edges(board: Struct, tiles: int) -> int:
+def loose_edges(board: Struct, tiles: Bitboard) -> int:
     """How many land edges of these tiles meet no tile."""
     north, east, south, west = _edges_missing(board, board.laid)
     return popcount(north & tiles) + popcount(east & tiles) + popcount(south & tiles) + popcount(west & tiles)
 
 
 @kernel
-def rowing_range(seat: Struct, steps: int) -> int:
+def rowing_range(seat: Struct, steps: int) -> Bitboard:
     """The tiles that the small boat can reach."""
     reached = seat.small_boat
     for _ in range(steps):
@@ -106,7 +106,7 @@ def rowing_range(seat: Struct, steps: int) -> int:
 
 
 @kernel
-def rowing_steps(seat: Struct, goals: int) -> int:
+def rowing_steps(seat: Struct, goals: Bitboard) -> int:
     """The fewest steps to one of the goals, which the small boat must be able to reach."""
     reached, steps = seat.small_boat, 0
     while not reached & goals:

@@ -16,8 +16,10 @@ from maori_env.engine.layout import (
 )
 from maori_env.engine.rules import sailing_price
 from tilecore import State
+from tilecore.compiled import compiled
 from tilecore.jit import Array, Struct, kernel
 from tilecore.kernels.bitboards import bits_of, cell_name, placement_name
+from tilecore.state import run
 
 TASKS = {
     STARTING: "choose the ship's berth",
@@ -49,10 +51,10 @@ def _price_of_sailing(rulebook: Array, position: Array, action: int) -> int:
 
 
 def _why_not_sail(state: State, action: int) -> str:
-    rules, position = state.game._rulebook[0], state.position[0]
+    rules, position = compiled(state.game).rulebook[0], state.position[0]
     seat = position["seats"][state.player]
     steps, choice = steps_of(action), choice_of(action)
-    if (price := state._run(_price_of_sailing, action)) > seat["shells"]:
+    if (price := run(_price_of_sailing, state, action)) > seat["shells"]:
         return f"it costs {price} shells, and the player has {seat['shells']}"
     if choice == DISCARD and rules["discards_laid"]:
         return "no laid tile can be removed"
@@ -65,7 +67,7 @@ def _why_not_sail(state: State, action: int) -> str:
 
 
 def _why_not_place(state: State, action: int) -> str:
-    rules, position = state.game._rulebook[0], state.position[0]
+    rules, position = compiled(state.game).rulebook[0], state.position[0]
     seat = position["seats"][state.player]
     turns, space = turns_and_space(action, int(rules["spaces"]))
     if turns >= rules["kinds"][position["hand"]]["distinct_turns"]:
@@ -78,7 +80,7 @@ def _why_not_place(state: State, action: int) -> str:
 
 
 def why_illegal(state: State, action: int) -> str:
-    rules, phase = state.game._rulebook[0], state.position["phase"].item()
+    rules, phase = compiled(state.game).rulebook[0], state.position["phase"].item()
     if phase == SAILING and is_sailing(action):
         return _why_not_sail(state, action)
     if phase in (LAYING_TAKEN, LAYING_STORED) and FIRST_PLACE <= action < rules["store"]:

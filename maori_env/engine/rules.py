@@ -35,7 +35,7 @@ from maori_env.engine.layout import (
 )
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
-from tilecore.kernels.bitboards import around, list_bits
+from tilecore.kernels.bitboards import Bitboard, around, list_bits
 from tilecore.kernels.hooks import CHANCE, OVER
 
 PASSING_ROUNDS = 4
@@ -69,7 +69,7 @@ def boating_price(rules: Struct, seat: Struct, bit: int) -> int:
 
 
 @kernel
-def within_reach(rules: Struct, seat: Struct, shells: int) -> int:
+def within_reach(rules: Struct, seat: Struct, shells: int) -> Bitboard:
     """The spaces that the small boat allows a tile on, for at most this many shells."""
     if not seat.small_boat:
         return rules.water
@@ -86,7 +86,7 @@ def can_lay(rules: Struct, seat: Struct, kind: int, shells: int) -> bool:
 
 
 @kernel
-def removable(seat: Struct) -> int:
+def removable(seat: Struct) -> Bitboard:
     return seat.board.laid & ~seat.small_boat
 
 

@@ -3,18 +3,19 @@
 from maori_env.engine.board import islands_leaving, islands_of, total
 from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import popcount
+from tilecore.kernels.bitboards import Bitboard
 
 WREATH_POINTS = 10
 
 
 @kernel
-def kept_tiles(board: Struct) -> int:
+def kept_tiles(board: Struct) -> Bitboard:
     """The tiles that are left once incomplete islands are removed."""
     return board.laid & ~islands_leaving(board, board.laid)
 
 
 @kernel
-def palm_points(rules: Struct, board: Struct, tiles: int, with_hut: int) -> int:
+def palm_points(rules: Struct, board: Struct, tiles: Bitboard, with_hut: Bitboard) -> int:
     """A hut on the island doubles a palm, and so does the atoll."""
     points = total(board.palms, tiles) + total(board.palms, tiles & with_hut)
     if rules.atoll:
@@ -23,7 +24,7 @@ def palm_points(rules: Struct, board: Struct, tiles: int, with_hut: int) -> int:
 
 
 @kernel
-def whole_wreaths(board: Struct, tiles: int) -> int:
+def whole_wreaths(board: Struct, tiles: Bitboard) -> int:
     return popcount((board.wreath_east & tiles) << 1 & board.wreath_west & tiles)
 
 

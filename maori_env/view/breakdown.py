@@ -3,6 +3,7 @@
 from maori_env.engine.scoring import points_by_rule
 from tilecore import State
 from tilecore.jit import Array, kernel
+from tilecore.state import run
 
 _RULES = ("palms", "wreaths", "most boats", "most shells", "empty spaces")
 
@@ -13,4 +14,4 @@ def _points(rulebook: Array, position: Array, seat: int) -> tuple[int, int, int,
 
 
 def explain_score(state: State, seat: int) -> dict[str, int]:
-    return dict(zip(_RULES, state._run(_points, seat), strict=True))
+    return dict(zip(_RULES, run(_points, state, seat), strict=True))

@@ -8,9 +8,11 @@ from maori_env.engine.rules import boating_price, laying_price, sailing_price
 from maori_env.view import art
 from maori_env.view.drawing import Plan, bit_of, small_boat_at, tile_at
 from tilecore import Choice, State
+from tilecore.compiled import compiled
 from tilecore.drawing import svg
 from tilecore.drawing.panels import counted, turn_name
 from tilecore.jit import Array, kernel
+from tilecore.state import run
 
 
 @kernel
@@ -23,7 +25,7 @@ def _price(rulebook: Array, position: Array, action: int, bit: int) -> int:
 
 
 def _price_tag(state: State, action: int, bit: int = 0, free: str = "") -> str:
-    price = state._run(_price, action, bit)
+    price = run(_price, state, action, bit)
     return counted(price, "shell") if price else free
 
 
@@ -35,7 +37,7 @@ def _ship_at(plan: Plan, berth: int) -> str:
 def _voyage(state: State, plan: Plan, steps: int, actions: list[int]) -> Choice:
     """A berth, and what can be done from it. Each price is that of the whole move."""
     berth = (state.position["ship"].item() + steps) % BERTHS
-    boxes = dict(enumerate(map(plan.market_space, state.game._rulebook[0]["facing"][berth].tolist())))
+    boxes = dict(enumerate(map(plan.market_space, compiled(state.game).rulebook[0]["facing"][berth].tolist())))
     boxes[UNSTORE] = plan.storages[state.player]
     moves = [
         Choice(state.game.action_name(action), boxes.get(choice_of(action)), _price_tag(state, action, free="free"))
@@ -55,7 +57,7 @@ def _on_board(state: State, plan: Plan, action: int, turns: int = 0) -> Choice:
 
 
 def _layings(state: State, plan: Plan, actions: list[int]) -> list[Choice]:
-    rules, hand = state.game._rulebook[0], state.position["hand"].item()
+    rules, hand = compiled(state.game).rulebook[0], state.position["hand"].item()
     places = [action for action in actions if action != rules["store"]]
     offered = [
         Choice(

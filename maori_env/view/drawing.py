@@ -10,12 +10,14 @@ from maori_env.engine.tables import turned
 from maori_env.view import art
 from maori_env.view.art import TILE
 from tilecore import Game, State
+from tilecore.compiled import compiled, component_data
 from tilecore.drawing import svg
 from tilecore.drawing.panels import HEADER, Grid, Panels, counted, mark, well
 from tilecore.drawing.svg import FADED_INK, Box
 from tilecore.jit import Array, kernel
 from tilecore.kernels.bitboards import ROW, bits_of
 from tilecore.kernels.hooks import MAX_ACTIONS
+from tilecore.state import history, run
 
 _QUAY = 40  # The water round the market, where the berths are.
 _HARBOUR = MARKET_SIDE * TILE + 2 * _QUAY
@@ -35,7 +37,7 @@ class Plan:
     """Where everything lies in one game's picture."""
 
     def __init__(self, game: Game) -> None:
-        self.rows: list[str] = game._component_data["boards"][game.options["board"]]["rows"]
+        self.rows: list[str] = component_data(game)["boards"][game.options["board"]]["rows"]
         rows, columns = len(self.rows), len(self.rows[0])
         width = max(_HARBOUR + _MARGIN, columns * TILE + 2 * _MARGIN) + _SIDEBAR
         height = HEADER + max(_HARBOUR, rows * TILE + _MARGIN) + _MARGIN
@@ -78,7 +80,7 @@ def _boats_and_kept_tiles(rulebook: Array, position: Array, number: int) -> tupl
 
 
 def tile_at(box: Box, game: Game, kind: int, turns: int = 0) -> str:
-    return "" if kind == NOTHING else svg.at(*box.centre, art.tile(turned(game._component_data["tiles"][kind], turns)))
+    return "" if kind == NOTHING else svg.at(*box.centre, art.tile(turned(component_data(game)["tiles"][kind], turns)))
 
 
 def small_boat_at(space: Box) -> str:
@@ -99,7 +101,7 @@ def _table(state: State, plan: Plan) -> str:
     for space, kind in enumerate(position["market"].tolist()):
         box = plan.market_space(space)
         # A gap shows that the market's tiles are not joined.
-        face = art.space(".") if kind == NOTHING else art.tile(state.game._component_data["tiles"][kind])
+        face = art.space(".") if kind == NOTHING else art.tile(component_data(state.game)["tiles"][kind])
         parts.append(svg.at(*box.centre, face, scale=0.93))
     return svg.group(
         *parts,
@@ -112,7 +114,7 @@ def _table(state: State, plan: Plan) -> str:
 
 def _seat(state: State, plan: Plan, number: int) -> str:
     seat, board, storage = state.position[0]["seats"][number], plan.boards[number], plan.storages[number]
-    boats, kept = state._run(_boats_and_kept_tiles, number)
+    boats, kept = run(_boats_and_kept_tiles, state, number)
     laid = bits_of(seat["board"]["laid"])
     marks = {ROW * row + column: sign for row, line in enumerate(plan.rows) for column, sign in enumerate(line)}
     parts = [svg.at(*board.cell(bit).centre, art.space(sign)) for bit, sign in marks.items() if bit not in laid]
@@ -136,8 +138,8 @@ def _seat(state: State, plan: Plan, number: int) -> str:
 
 def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
     """The ship's berth, and the space or storage that the latest turn has changed so far."""
-    rules, ship = state.game._rulebook[0], int(state.position["ship"].item())
-    actions = [code for code in state._history if code < MAX_ACTIONS]
+    rules, ship = compiled(state.game).rulebook[0], int(state.position["ship"].item())
+    actions = [code for code in history(state) if code < MAX_ACTIONS]
     sailings = [index for index, action in enumerate(actions) if is_sailing(action)]
     changed = [plan.berth(ship).inset(1)] if actions else []
     if not sailings:
@@ -156,7 +158,7 @@ def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
 
 def bit_of(game: Game, action: int) -> int:
     """The space that a `place`, `remove` or `boat` names."""
-    rules = game._rulebook[0]
+    rules = compiled(game).rulebook[0]
     first = FIRST_PLACE if action < rules["store"] else rules["first_remove"]
     return int(rules["bit_of"][(action - first) % rules["spaces"]])
 

@@ -7,6 +7,7 @@ from maori_env.engine.layout import BERTHS, NOTHING, TURNS
 from maori_env.engine.notation import TASKS
 from maori_env.engine.tables import turned
 from tilecore import State
+from tilecore.compiled import component_data
 from tilecore.drawing.text import board_grid, grid, headline
 from tilecore.jit import Struct
 from tilecore.kernels.bitboards import ROW, bits_of
@@ -47,7 +48,7 @@ def _board(seat: Struct, rows: list[str], tiles: list[dict[str, Any]]) -> list[s
 
 
 def to_text(state: State) -> str:
-    data, position = state.game._component_data, state.position[0]
+    data, position = component_data(state.game), state.position[0]
     names = {NOTHING: "-", **{kind: tile_text(tile) for kind, tile in enumerate(data["tiles"])}}
     lines = [
         headline(state, TASKS.get(position["phase"], "")),

@@ -7,7 +7,7 @@ from piecemaker_env.engine.rules import declare
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
 from tilecore.jit.stack import clone
-from tilecore.kernels.bitboards import beside, flood
+from tilecore.kernels.bitboards import Bitboard, beside, flood
 
 LONGEST_COUNTED = 10
 FILLED_CELL = 8
@@ -15,13 +15,13 @@ OPEN_SIDE = -3
 
 
 @kernel
-def _group_worth(group: int) -> int:
+def _group_worth(group: Bitboard) -> int:
     counted = min(popcount(group), LONGEST_COUNTED)
     return counted * counted
 
 
 @kernel
-def _groups_worth(cells: int) -> int:
+def _groups_worth(cells: Bitboard) -> int:
     lone = cells & ~beside(cells)
     worth, cells = popcount(lone), cells ^ lone
     while cells:
@@ -31,7 +31,7 @@ def _groups_worth(cells: int) -> int:
 
 
 @kernel
-def _packing_worth(rules: Struct, empty: int) -> int:
+def _packing_worth(rules: Struct, empty: Bitboard) -> int:
     filled = rules.board ^ empty
     return FILLED_CELL * popcount(filled) + OPEN_SIDE * shared_sides(filled, empty)
 

@@ -5,14 +5,14 @@ from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import ELEMENTS, MAX_CELLS, NOTHING, SLOTS, STAR
 from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import popcount
-from tilecore.kernels.bitboards import ROW, beside, flood
+from tilecore.kernels.bitboards import ROW, Bitboard, beside, flood
 
 LIKELY_GROWTH = 0.15
 """The share of the room that a chain opens onto, which it can expect to fill."""
 
 
 @kernel
-def two_longest(rules: Struct, cells: int) -> tuple[int, int, float]:
+def two_longest(rules: Struct, cells: Bitboard) -> tuple[int, int, float]:
     """The two longest chains of two or more of these cells, and the points that all would score."""
     longest = second = 0
     points = 0.0
@@ -46,7 +46,7 @@ def extras_of(rules: Struct, seat: Struct, element: int) -> int:
 
 
 @kernel
-def roomy_cells(empty: int) -> int:
+def roomy_cells(empty: Bitboard) -> Bitboard:
     """The empty cells that lie in a group of three or more, where a piece might still go."""
     vertical, horizontal = empty << ROW | empty >> ROW, empty << 1 | empty >> 1
     middles = empty & (vertical & horizontal | empty << ROW & empty >> ROW | empty << 1 & empty >> 1)
@@ -54,7 +54,7 @@ def roomy_cells(empty: int) -> int:
 
 
 @kernel
-def shared_stars(seat: Struct) -> int:
+def shared_stars(seat: Struct) -> Bitboard:
     """The stars that more than one element touches. Each can serve only one."""
     stars, touched, shared = seat.layers[STAR], 0, 0
     for element in range(ELEMENTS):
@@ -81,7 +81,7 @@ def most_on_display(rules: Struct, state: Struct, element: int) -> int:
 
 
 @kernel
-def fitting_pieces(rules: Struct, state: Struct, empty: int) -> int:
+def fitting_pieces(rules: Struct, state: Struct, empty: Bitboard) -> int:
     """How many displayed pieces fit."""
     count = 0
     for slot in range(SLOTS):
@@ -98,7 +98,7 @@ def promise(rules: Struct, length: float) -> float:
 
 
 @kernel
-def growth_promise(rules: Struct, chain: int, shared: int, roomy: int, growth: float) -> float:
+def growth_promise(rules: Struct, chain: Bitboard, shared: Bitboard, roomy: Bitboard, growth: float) -> float:
     """A chain's promise, if it grows by some share of the room that it opens onto."""
     openings = popcount(beside(chain) & roomy)
     length = popcount(chain) - popcount(chain & shared) / 2

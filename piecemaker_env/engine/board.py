@@ -3,11 +3,11 @@
 from piecemaker_env.engine.layout import LAYERS, NOTHING
 from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
-from tilecore.kernels.bitboards import ROW, flood
+from tilecore.kernels.bitboards import ROW, Bitboard, flood
 
 
 @kernel
-def fitting_anchors(face: Struct, empty: int) -> int:
+def fitting_anchors(face: Struct, empty: Bitboard) -> Bitboard:
     """Every place for the top left corner at which all the face's cells are empty."""
     anchors, cells = face.anchors, face.cells
     while cells:
@@ -17,7 +17,7 @@ def fitting_anchors(face: Struct, empty: int) -> int:
 
 
 @kernel
-def fits(rules: Struct, kind: int, empty: int) -> bool:
+def fits(rules: Struct, kind: int, empty: Bitboard) -> bool:
     if kind == NOTHING:
         return False
     piece = rules.kinds[kind]
@@ -35,13 +35,13 @@ def lay(seat: Struct, face: Struct, bit: int) -> None:
 
 
 @kernel
-def first_chain(cells: int) -> int:
+def first_chain(cells: Bitboard) -> Bitboard:
     """The group, joined by sides, of the first of these cells."""
     return flood(cells & -cells, cells)
 
 
 @kernel
-def shared_sides(first: int, second: int) -> int:
+def shared_sides(first: Bitboard, second: Bitboard) -> int:
     """How many sides lie between a cell of one set and a cell of the other."""
     return (
         popcount(first << 1 & second)

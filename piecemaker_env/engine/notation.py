@@ -17,6 +17,7 @@ from piecemaker_env.engine.layout import (
     TURNS,
 )
 from tilecore import State
+from tilecore.compiled import compiled
 from tilecore.jit import Struct
 from tilecore.kernels.bitboards import bits_of, placement_name
 
@@ -50,7 +51,7 @@ def outcome_names(data: dict[str, Any]) -> list[list[str]]:
 
 
 def why_illegal(state: State, action: int) -> str:
-    rules, position = state.game._rulebook[0], state.position[0]
+    rules, position = compiled(state.game).rulebook[0], state.position[0]
     phase = position["phase"]
     if phase == CHOOSING and action < UNHOLD:
         return (

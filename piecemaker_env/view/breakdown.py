@@ -5,6 +5,7 @@ from typing import NamedTuple
 from piecemaker_env.engine.board import first_chain
 from piecemaker_env.engine.layout import ELEMENT_NAMES, ELEMENTS, NOTHING, SCORING
 from tilecore import State
+from tilecore.compiled import compiled
 from tilecore.kernels.bitboards import bits_of
 
 
@@ -15,11 +16,11 @@ class Chain(NamedTuple):
 
 def scoring_chains(state: State, seat: int) -> list[Chain]:
     """The chains that are owed a card as the board stands, in the order in which they draw."""
-    rules, chains = state.game._rulebook[0], []
+    rules, chains = compiled(state.game).rulebook[0], []
     for element, cells in enumerate(state.position[0]["seats"][seat]["layers"][:ELEMENTS].tolist()):
         own = []
         while cells:
-            chain = state.game._engine[first_chain](cells)
+            chain = compiled(state.game).engine[first_chain](cells)
             cells ^= chain
             if rules["pile_of_length"][chain.bit_count()] != NOTHING:
                 own.append(Chain(element, bits_of(chain)))

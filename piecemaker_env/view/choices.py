@@ -8,6 +8,7 @@ from piecemaker_env.engine.tables import turned
 from piecemaker_env.view import art
 from piecemaker_env.view.drawing import Plan, next_star
 from tilecore import Choice, State
+from tilecore.compiled import compiled
 from tilecore.drawing import svg
 from tilecore.drawing.panels import WELL, turn_name
 from tilecore.kernels.bitboards import ROW
@@ -24,7 +25,7 @@ def _turn(state: State, plan: Plan, turns: int, actions: list[int]) -> Choice:
     piece, grip = art.cells(letters) + art.outline(list(letters), svg.INK), _grip(letters)
     places = []
     for action in actions:
-        anchor = int(state.game._rulebook[0]["bit_of"][action - FIRST_PLACE])
+        anchor = int(compiled(state.game).rulebook[0]["bit_of"][action - FIRST_PLACE])
         preview = svg.at(board.cell(anchor).x, board.cell(anchor).y, piece)
         places.append(Choice(state.game.action_name(action), board.cell(anchor + grip), preview=preview))
     in_hand = svg.rect(plan.hand.inset(2), WELL, rx=4) + plan.piece(plan.hand, hand, turns)
@@ -42,7 +43,11 @@ def _other(state: State, plan: Plan, action: int) -> Choice:
 
 
 def choices(state: State) -> list[Choice]:
-    plan, actions, turns_of = Plan(state.game), state.legal_actions().tolist(), state.game._rulebook[0]["turns_of"]
+    plan, actions, turns_of = (
+        Plan(state.game),
+        state.legal_actions().tolist(),
+        compiled(state.game).rulebook[0]["turns_of"],
+    )
     places = [action for action in actions if action >= FIRST_PLACE]
     by_turns = itertools.groupby(places, lambda action: int(turns_of[action - FIRST_PLACE]))
     return [

@@ -11,10 +11,12 @@ from piecemaker_env.view import art
 from piecemaker_env.view.art import CELL
 from piecemaker_env.view.breakdown import scoring_chains
 from tilecore import Game, State
+from tilecore.compiled import component_data
 from tilecore.drawing import svg
 from tilecore.drawing.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
 from tilecore.drawing.svg import FADED_INK, Box
 from tilecore.kernels.bitboards import MAX_SIDE, bits_of, cell_name, rectangle
+from tilecore.state import history
 
 _WIDTH, _HEIGHT = 490, 382
 _SLOT, _HOLD, _EXTRA = 142, 122, 56
@@ -32,7 +34,7 @@ class Plan:
     """Where everything lies in one game's picture."""
 
     def __init__(self, game: Game) -> None:
-        data, side = game._component_data, game._component_data["board_size"]
+        data, side = component_data(game), component_data(game)["board_size"]
         self.panels = Panels(game.players, _WIDTH, _HEIGHT)
         table, seats, top = self.panels.table, self.panels.seats, HEADER + 22
         self.slots = [table.part(16 + slot * (_SLOT + 16), top - 6, _SLOT, _SLOT) for slot in range(SLOTS)]
@@ -72,7 +74,7 @@ def _span(low: int, high: int | None) -> str:
 
 
 def _card_piles(state: State, area: Box) -> str:
-    piles: list[dict[str, Any]] = state.game._component_data["piles"]
+    piles: list[dict[str, Any]] = component_data(state.game)["piles"]
     longest = [*(pile["shortest"] - 1 for pile in piles[1:]), None]
     rows = 1 + (len(piles) > _CARDS_IN_A_ROW)
     parts = [svg.text(area.centre[0], area.y - 11, "Points for a chain", 13, FADED_INK)]
@@ -130,7 +132,7 @@ def _chain_lengths(state: State, plan: Plan, seat: int) -> str:
 def _last_move(state: State, plan: Plan) -> str:
     if (index := last_action_index(state)) is None:
         return ""
-    before, action = state.game.replay(state.moves[:index]), state._history[index]
+    before, action = state.game.replay(state.moves[:index]), history(state)[index]
     seat = before.player
     if action <= HOLD:
         return mark(plan.holds[seat] if action == HOLD else plan.hand)

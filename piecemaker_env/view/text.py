@@ -5,6 +5,7 @@ from piecemaker_env.engine.layout import NOTHING
 from piecemaker_env.engine.notation import TASKS
 from piecemaker_env.engine.tables import rows_of_kinds
 from tilecore import State
+from tilecore.compiled import component_data
 from tilecore.drawing.text import board_grid, headline
 from tilecore.jit import Struct
 from tilecore.kernels.bitboards import ROW, bits_of
@@ -18,7 +19,7 @@ def _board(seat: Struct, size: int) -> list[str]:
 
 
 def to_text(state: State) -> str:
-    data, position = state.game._component_data, state.position[0]
+    data, position = component_data(state.game), state.position[0]
     names = {NOTHING: "-", **{kind: "/".join(rows) for kind, rows in rows_of_kinds(data).items()}}
     display = "   ".join(f"{slot}: {names[kind]}" for slot, kind in enumerate(position["display"], 1))
     lines = [

@@ -18,6 +18,7 @@ from experiments.play.archive import Archive
 from experiments.training import memory
 from experiments.training.loop import Loop
 from tilecore import read_records
+from tilecore.compiled import compiled
 
 PEBBLES = f"{DATA / 'pebbles.py'}:Plain"
 TINY = {"steps": 64, "num_envs": 4, "rollout_steps": 8, "eval_games": 2}
@@ -124,7 +125,7 @@ def test_a_nan_is_traced_to_its_kernel_and_replaces_no_checkpoint(tmp_path, monk
 
     def save_then_break(loop):
         save(loop)
-        loop._trainer.game._rulebook["top"] = 0
+        compiled(loop._trainer.game).rulebook["top"] = 0
 
     monkeypatch.setattr(Loop, "_save", save_then_break)
     with pytest.raises(ValueError, match=r"NaN .* by step \d+, in out\[0\] of the `observe` kernel of fragile:Plain"):

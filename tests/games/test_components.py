@@ -12,6 +12,7 @@ import agents
 from experiments.games import BUILT_IN
 from maori_env import Maori
 from piecemaker_env import PieceMaker
+from tilecore.compiled import compiled
 
 QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
@@ -45,7 +46,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_the_same_set_saved_another_way_has_the_same_hash(tmp_path, name, form):
     clean = load(tmp_path, name, small(name))
-    assert load(tmp_path, name, SAVED_AS[form](small(name)))._component_set.sha256 == clean._component_set.sha256
+    assert load(tmp_path, name, SAVED_AS[form](small(name)))._component_set.sha256 == compiled(clean).components.sha256
     assert clean != BUILT_IN[name]()
 
 
@@ -171,8 +172,8 @@ def test_sets_at_the_size_limits_play():
             if state.player >= 0 and number % 25 == 0:
                 assert 0 <= state.observation(state.player).min() <= state.observation(state.player).max() <= 1
                 assert state.action_mask()[greedy.act(state)]
-        assert max(state.scores()) - min(state.scores()) <= game._spec.max_margin
-        assert len(state.moves) <= game._spec.max_moves
+        assert max(state.scores()) - min(state.scores()) <= compiled(game).setup.max_margin
+        assert len(state.moves) <= compiled(game).setup.max_moves
 
 
 VALUES = st.recursive(

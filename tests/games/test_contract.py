@@ -8,6 +8,7 @@ import pytest
 from support import GAMES, decisions, every_variant, random_states
 
 from tilecore import CHANCE, IllegalMove, check_game
+from tilecore.compiled import compiled
 from tilecore.observations import KINDS, Observer
 
 
@@ -53,7 +54,9 @@ def test_an_illegal_move_changes_nothing(variants):
     for state in sampled_states(variants, 60):
         game, before = state.game, snapshot(state)
         illegal = rng.permutation(np.flatnonzero(~state.action_mask()))[:8].tolist()
-        outcomes = [name for pile in game._spec.outcome_names for name in pile if name not in state.odds()][:2]
+        outcomes = [name for pile in compiled(game).setup.outcome_names for name in pile if name not in state.odds()][
+            :2
+        ]
         for move in [
             *illegal,
             *map(game.action_name, illegal),
@@ -119,8 +122,8 @@ def test_different_choices_are_seen_differently(variants):
 
 def test_games_end_within_their_stated_bounds(variants):
     for state in sampled_states(variants, 10**6):
-        assert len(state.moves) <= state.game._spec.max_moves
-        assert max(state.scores()) - min(state.scores()) <= state.game._spec.max_margin
+        assert len(state.moves) <= compiled(state.game).setup.max_moves
+        assert max(state.scores()) - min(state.scores()) <= compiled(state.game).setup.max_margin
         assert {state.scores()[seat] for seat in state.winners()} == {max(state.scores())}
 
 
@@ -128,7 +131,7 @@ def test_rollouts_repeat_on_any_number_of_threads_and_leave_the_state(variants):
     for game in (variants[0], variants[-1]):
         state = decisions(game, 0)[2]
         before = snapshot(state)
-        for policy in ("random", "greedy") if game._supplies("worths") else ("random",):
+        for policy in ("random", "greedy") if compiled(game).supplies("worths") else ("random",):
             scores = state.rollouts(100, policy, seed=1, threads=1)
             assert scores.shape == (100, game.players)
             assert len(np.unique(scores, axis=0)) > 1

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from maori_env import Maori
 from piecemaker_env import PieceMaker
 from tilecore import CHANCE, IllegalMove
+from tilecore.compiled import component_data
 
 MARKET = [f"draw {kind}" for kind in range(16)]
 
@@ -13,7 +14,7 @@ MARKET = [f"draw {kind}" for kind in range(16)]
 def test_fire_11_and_water_8_score_25():
     board = ["FFFFFFF", "FFFFTET", "WWWWWWW", "WETETE.", "ETETETE", "TETETET", "ETETET."]
     components = {
-        **PieceMaker()._component_data,
+        **component_data(PieceMaker()),
         "pieces": [{"count": 1, "rows": board}],
         "singles": [{"count": 4, "element": "T"}],
     }

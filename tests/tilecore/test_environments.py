@@ -16,6 +16,7 @@ from support import DATA, ENV_IDS, decisions
 
 from experiments.games import BUILT_IN
 from tilecore import IllegalMove
+from tilecore.compiled import compiled
 
 KINDS = ("flat", "planes", "actions")
 
@@ -124,7 +125,7 @@ def test_an_illegal_action_forfeits_for_less_than_play_could_give(name, reward):
         )
         total += paid
     assert terminated and info["illegal"] and info["winners"] == [1 - info["seat"]]
-    assert total == pytest.approx(-1 if reward == "win" else -env.unwrapped.game._spec.max_margin)
+    assert total == pytest.approx(-1 if reward == "win" else -compiled(env.unwrapped.game).setup.max_margin)
 
 
 def test_bad_actions_raise_and_change_nothing(name):

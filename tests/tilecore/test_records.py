@@ -14,6 +14,7 @@ import agents
 from maori_env import Maori
 from piecemaker_env import PieceMaker
 from tilecore import Record, read_records
+from tilecore.compiled import compiled
 from tilecore.formats.records import MAX_LINE_LENGTH, Forfeit, TornLine
 from tilecore.state import Dealer
 
@@ -57,7 +58,7 @@ def test_a_record_holds_all_that_is_needed_to_replay_it(game, read):
     [record] = read(written.to_json())
     assert record == written
     assert record.load_game() == game
-    assert ("data" in record.components) != game._component_set.is_standard
+    assert ("data" in record.components) != compiled(game).components.is_standard
     assert [position.moves for position in list(record.states())] == [
         state.moves[:count] for count in range(len(state.moves) + 1)
     ]

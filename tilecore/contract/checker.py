@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from tilecore.checks import brief, check_integer, check_seed
+from tilecore.compiled import compiled
 from tilecore.contract.probes import Breach, Prober
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, OVER
 from tilecore.kernels.results import MAX_POINTS, TIEBREAK_SPAN
 from tilecore.options import plain
-from tilecore.state import State
+from tilecore.state import State, history
 
 KERNEL_SECONDS = 10.0
 _LONGEST_GAME = 100_000  # Whatever max_moves says, since the check itself must end.
@@ -61,14 +62,14 @@ def _contents(record: Array) -> list[Any]:
 
 def _check_remaking(game: Game) -> None:
     """Records and workers make the game again from its options."""
-    for name, value in game._arguments().items():
+    for name, value in compiled(game).arguments().items():
         try:
             json.dumps(plain(value))
         except TypeError:
             raise ValueError(f"{game.name}: JSON must be able to hold the option {name}={brief(value)}") from None
-    twin = type(game)(**game._arguments())
+    twin = type(game)(**compiled(game).arguments())
     for field in ("start", "rules", "action_names", "outcome_names"):
-        ours, theirs = (getattr(each._spec, field) for each in (game, twin))
+        ours, theirs = (getattr(compiled(each).setup, field) for each in (game, twin))
         if _contents(ours) != _contents(theirs) if isinstance(ours, np.ndarray) else ours != theirs:
             raise ValueError(
                 f"{game!r}: setup() must give the same {field} each time: what is random is a move of CHANCE"
@@ -105,19 +106,19 @@ class _Checker:
         try:
             for number in range(games):
                 if not self._is_abandoned:
-                    self._play_game(greedily=number % _GREEDY_EVERY == 1 and self._game._supplies("worths"))
+                    self._play_game(greedily=number % _GREEDY_EVERY == 1 and compiled(self._game).supplies("worths"))
             outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
 
     def _play_game(self, *, greedily: bool) -> None:
         self.state = state = self._game.new()
-        longest = min(self._game._spec.max_moves, _LONGEST_GAME)
+        longest = min(compiled(self._game).setup.max_moves, _LONGEST_GAME)
         scores = self._check_position()
         while not state.is_over and not self._is_abandoned:
-            if len(state._history) == longest:
+            if len(history(state)) == longest:
                 limit = "max_moves" if longest < _LONGEST_GAME else "the most that is checked"
-                is_chance = min(state._history[-_MOVES_SHOWN:]) >= MAX_ACTIONS
+                is_chance = min(history(state)[-_MOVES_SHOWN:]) >= MAX_ACTIONS
                 who = "chance is still moving" if is_chance else f"{'greedy ' * greedily}play goes on"
                 raise Breach(f"a game must end within {longest:,} moves ({limit}), chance's included, and {who}")
             if state.player == CHANCE:
@@ -140,10 +141,10 @@ class _Checker:
         for seat in range(game.players):
             points = read("score", position, seat)
             scores.append(_check_whole(f"the `score` of seat {seat}", points, -MAX_POINTS, MAX_POINTS, int | float))
-            if game._supplies("tiebreak"):
+            if compiled(game).supplies("tiebreak"):
                 tiebreak = read("tiebreak", position, seat)
                 _check_whole(f"the `tiebreak` of seat {seat}", tiebreak, 0, TIEBREAK_SPAN - 1, int | float)
-            if game._supplies("forecast"):
+            if compiled(game).supplies("forecast"):
                 forecast = read("forecast", position, seat)
                 if not isinstance(forecast, int | float) or not math.isfinite(forecast):
                     raise Breach(f"the `forecast` of seat {seat} must be a finite number, not {brief(forecast)}")
@@ -157,18 +158,20 @@ class _Checker:
                 index = is_valid.argmin()
                 raise Breach(f"`{hook}` must write {wanted}, and out[{index}] is {out[index]} for seat {seat}")
 
-        out = np.zeros(self._game._observation_size, np.float32)
+        out = np.zeros(compiled(self._game).observation_size, np.float32)
         self._prober.read("observe", self.state.position, seat, out)
         require("observe", out, (out >= 0) & (out <= 1), "values from 0 to 1")
-        if self._game._supplies("features"):
-            out = np.zeros(self._game._feature_count, np.float32)
+        if compiled(self._game).supplies("features"):
+            out = np.zeros(compiled(self._game).feature_count, np.float32)
             self._prober.read("features", self.state.position, seat, out)
             require("features", out, np.isfinite(out), "finite values")
 
     def _check_end(self, scores: list[int]) -> None:
         game, state = self._game, self.state
-        if max(scores) - min(scores) > game._spec.max_margin:
-            raise Breach(f"no seat may trail by more than max_margin={game._spec.max_margin}, and it ends {scores}")
+        if max(scores) - min(scores) > compiled(game).setup.max_margin:
+            raise Breach(
+                f"no seat may trail by more than max_margin={compiled(game).setup.max_margin}, and it ends {scores}"
+            )
         if not isinstance(text := game.to_text(state.copy()), str):
             raise Breach(f"to_text must return text, not {brief(text)}")
         for seat, points in enumerate(scores):
@@ -178,7 +181,7 @@ class _Checker:
     def _move_player(self, *, greedily: bool) -> None:
         position, mover = self.state.position, self.state.player
         actions = self._legal(position)
-        values = self._worths(position, actions) if self._game._supplies("worths") else np.zeros(len(actions))
+        values = self._worths(position, actions) if compiled(self._game).supplies("worths") else np.zeros(len(actions))
         if greedily:
             for index, action in enumerate(actions.tolist()):
                 if self._is_opening(action) and (after := self._prober.play(position, action))["player"] == mover:
@@ -193,7 +196,7 @@ class _Checker:
             )
 
     def _follow_up_worth(self, opening: int, after: Array) -> float:
-        before, self.state = self.state, State(self._game, after, [*self.state._history, opening])
+        before, self.state = self.state, State(self._game, after, [*history(self.state), opening])
         worth = np.fmax.reduce(self._worths(after, self._legal(after)))
         self.state = before
         return worth
@@ -228,7 +231,7 @@ class _Checker:
         return values[: len(actions)]
 
     def _is_opening(self, action: int) -> bool:
-        if not self._game._supplies("is_opening"):
+        if not compiled(self._game).supplies("is_opening"):
             return False
         answer = self._prober.read("is_opening", self.state.position, action)
         if not isinstance(answer, int):
@@ -236,10 +239,10 @@ class _Checker:
         return bool(answer)
 
     def _move_chance(self) -> None:
-        game, piles = self._game, self._game._spec.outcome_names
-        if not game._supplies("odds") or not piles:
+        game, piles = self._game, compiled(self._game).setup.outcome_names
+        if not compiled(game).supplies("odds") or not piles:
             raise Breach("state.player is CHANCE, which needs an `odds` kernel and outcome_names")
-        pile = self._prober.read("pile", self.state.position) if game._supplies("pile") else 0
+        pile = self._prober.read("pile", self.state.position) if compiled(game).supplies("pile") else 0
         pile = _check_whole("`pile`, as an index of outcome_names,", pile, 0, len(piles) - 1)
         weights = self._weights(pile, np.int32)
         # The engine's integers would hide a fraction or an overflow.
@@ -257,8 +260,8 @@ class _Checker:
         weights: Array = np.full(MAX_OUTCOMES, _UNWRITTEN, dtype)
         count = self._prober.read("odds", self.state.position, weights)
         what = f"the number of outcomes that `odds` returns, by outcome_names[{pile}],"
-        return weights[: _check_whole(what, count, 1, len(self._game._spec.outcome_names[pile]))]
+        return weights[: _check_whole(what, count, 1, len(compiled(self._game).setup.outcome_names[pile]))]
 
     def _play(self, move: int, code: int) -> None:
-        self.state._history.append(code)
+        history(self.state).append(code)
         self.state.position = self._prober.play(self.state.position, move)

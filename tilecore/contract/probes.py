@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tilecore.compiled import compiled
 from tilecore.game import Game
 from tilecore.jit import Array, kernel
 from tilecore.kernels.hooks import (
@@ -97,8 +98,8 @@ class Prober:
     """Calls one game's kernels, on a copy of its rules."""
 
     def __init__(self, game: Game) -> None:
-        self._engine = game._engine.bounds_checked()
-        self._rulebook = _copy(game._rulebook)
+        self._engine = compiled(game).engine.bounds_checked()
+        self._rulebook = _copy(compiled(game).rulebook)
         self._rule_bytes = self._rulebook.tobytes()
         self._compiled: set[str] = set()
         self.running: tuple[str, float] | None = None

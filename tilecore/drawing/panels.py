@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from tilecore.compiled import compiled
 from tilecore.drawing import svg
 from tilecore.drawing.svg import FADED_INK, INK, Box
 from tilecore.drawing.text import headline
 from tilecore.kernels.bitboards import COLUMNS, ROW
 from tilecore.kernels.hooks import MAX_ACTIONS
-from tilecore.state import State
+from tilecore.state import State, history, results
 
 HEADER = 38
 """The height of a panel's title."""
@@ -38,7 +39,7 @@ class Panels:
     def picture(self, state: State, task: str, key: Sequence[tuple[str, str]], *parts: str) -> str:
         """The parts on their panels. `key` pairs symbols, drawn round the origin, with their meanings."""
         title, last = headline(state, task), last_action_index(state)
-        last_move = "" if last is None else f"Last move: {state.game._move_names[state._history[last]]}"
+        last_move = "" if last is None else f"Last move: {compiled(state.game).move_names[history(state)[last]]}"
         return svg.document(
             self.width,
             self.height,
@@ -52,7 +53,7 @@ class Panels:
         )
 
     def _seat_panels(self, state: State) -> list[str]:
-        scores, winners = state._results()
+        scores, winners = results(state)
         parts = []
         for seat, (panel, score) in enumerate(zip(self.seats, scores, strict=True)):
             has_won = state.is_over and seat in winners
@@ -86,7 +87,7 @@ class Grid:
 
 def last_action_index(state: State) -> int | None:
     """Where in the history a player, and not chance, last moved."""
-    return next((index for index in reversed(range(len(state._history))) if state._history[index] < MAX_ACTIONS), None)
+    return next((index for index in reversed(range(len(history(state)))) if history(state)[index] < MAX_ACTIONS), None)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tilecore.checks import as_integer, brief, check_choice, check_integer, check_seed, is_integer
+from tilecore.compiled import compiled
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
-from tilecore.game import Game
+from tilecore.game import Game, check_option_names
 from tilecore.jit import Array
 from tilecore.kernels.bitboards import bits_of
 from tilecore.kernels.hooks import ACTION
@@ -19,7 +20,7 @@ from tilecore.kernels.rng import MAX_SEED
 from tilecore.observations import Observation, Observer
 from tilecore.options import ENVIRONMENT_KEYWORDS
 from tilecore.parallel import Crew
-from tilecore.state import State
+from tilecore.state import State, history
 
 Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536
@@ -48,15 +49,17 @@ class Batch:
     ) -> None:
         if isinstance(game, Game) and options:
             raise ValueError(f"unknown keyword {next(iter(options))!r}: the game already has its options")
-        game._check_option_names(options, ENVIRONMENT_KEYWORDS)
-        self.game = game = game if isinstance(game, Game) else game(**options)
+        if not isinstance(game, Game):
+            check_option_names(game, options, ENVIRONMENT_KEYWORDS)
+            game = game(**options)
+        self.game = game
         self.size = size = check_integer("num_envs", size, 1, MAX_ENVS)
         self.observer = Observer(game, observation)
         self.opponents = Opponents(game, opponent)
         self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
         self._crew, self._describers = Crew(threads), Crew(threads)
         self._row_size = 0 if observation == "actions" else self.observer.size
-        log_length = game._spec.max_moves if keeps_moves or self.opponents.agents else 0
+        log_length = compiled(game).setup.max_moves if keeps_moves or self.opponents.agents else 0
         if size * (4 * self.observer.size + 2 * log_length) > MAX_BATCH_BYTES:
             raise ValueError(f"num_envs={size:,} would need over 4 GB with these observations and opponents")
 
@@ -67,13 +70,13 @@ class Batch:
         settings["seat"] = ANY_SEAT if seat is None else check_integer("seat", seat, 0, game.players - 1)
         settings["reward"] = _REWARDS[check_choice("reward", reward, _REWARDS)]
         settings["autoreset"] = autoreset
-        settings["max_margin"] = game._spec.max_margin
+        settings["max_margin"] = compiled(game).setup.max_margin
         settings["observes_flat"] = self._row_size > 0
 
         self.tables = np.zeros(size, TABLE)
         self.masks = np.zeros((size, game.num_actions), np.int8)
         self.is_ready = False
-        self._states = np.repeat(game._spec.start, size * (2 if autoreset == SAME_STEP else 1) + 1)
+        self._states = np.repeat(compiled(game).start, size * (2 if autoreset == SAME_STEP else 1) + 1)
         self._logs = np.zeros((size, log_length), ACTION)
         self._seeded = np.zeros(size, bool)
 
@@ -100,8 +103,8 @@ class Batch:
         for index, start in starts.items():
             self.tables["stage"][index], self._states[index] = ADOPTING, start.position[0]
             if self._logs.size:
-                self._logs[index, : len(start._history)] = start._history
-                self.tables["logged"][index] = len(start._history)
+                self._logs[index, : len(history(start))] = history(start)
+                self.tables["logged"][index] = len(history(start))
         self.tables["terminated"] = False
         self.tables["rewards"] = 0
         return self._run(stepping.STARTING)
@@ -180,7 +183,7 @@ class Batch:
             secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & MAX_SEED for index in due
         ]
         if due:
-            self.game._engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
+            compiled(self.game).engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
             self._seeded[due] = True
 
     def _run(self, call: int) -> Array:
@@ -189,8 +192,8 @@ class Batch:
         self.is_ready = False
         game, size = self.game, self.size
         rows = np.empty((size, self._row_size), np.float32)
-        arguments = (game._rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
-        step_tables = game._engine[stepping.step_tables]
+        arguments = (compiled(game).rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
+        step_tables = compiled(game).engine[stepping.step_tables]
         first_games = self.tables["games"].copy() if self.opponents.agents else 0
         while (
             step_tables(*arguments, call, 0, 1)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from tilecore.checks import brief
+from tilecore.compiled import compiled
 from tilecore.envs.stepping import OPENING, PYTHON, REPLYING
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.kernels.policies import POLICIES
-from tilecore.state import IllegalMove, State
+from tilecore.state import IllegalMove, State, history
 
 
 class Opponents:
@@ -45,7 +46,7 @@ class Opponents:
                     position.play(move)
                 except IllegalMove as error:
                     raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
-            tables["action"][indices] = [position._history[-1] for position in positions]
+            tables["action"][indices] = [history(position)[-1] for position in positions]
 
     def _announce_games(self, place: int, agent: Any, tables: Array, indices: Array) -> None:
         """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
@@ -59,7 +60,7 @@ def _policy(game: Game, bot: Any) -> int:
     name = getattr(bot, "_compiled_policy", bot)
     if isinstance(name, str) and name in POLICIES:
         if name == "greedy":
-            game._require_greedy()
+            compiled(game).require_greedy()
         return POLICIES[name]
     if not callable(getattr(bot, "act", None)) or isinstance(bot, type):
         raise ValueError(

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tilecore.checks import check_choice, optional_import
+from tilecore.compiled import compiled
 from tilecore.drawing.raster import EXTRA, rasterise
-from tilecore.game import Game
+from tilecore.game import Game, has_drawing
 from tilecore.state import State
 
 FRAMES_A_SECOND = 4
@@ -24,7 +25,7 @@ def render_metadata(game: type[Game] | Game, chosen: str | None = None) -> dict[
     modes = [
         mode
         for mode, libraries in _LIBRARIES.items()
-        if mode in ("ansi", chosen) or (game._has_drawing() and all(map(importlib.util.find_spec, libraries)))
+        if mode in ("ansi", chosen) or (has_drawing(game) and all(map(importlib.util.find_spec, libraries)))
     ]
     return {"render_modes": modes, "render_fps": FRAMES_A_SECOND}
 
@@ -35,7 +36,7 @@ class Renderer:
     def __init__(self, game: Game, mode: str | None) -> None:
         self._mode = None if mode is None else check_choice("render_mode", mode, _LIBRARIES)
         if self._mode == "human":  # SB3 asks for rgb_array by itself, so that mode is checked only when it is used.
-            game._require_drawing("render_mode='human'")
+            compiled(game).require_drawing("render_mode='human'")
             os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
             for library in _LIBRARIES["human"]:
                 optional_import(library, EXTRA)
@@ -46,7 +47,7 @@ class Renderer:
         if self._mode == "ansi":
             return str(state)
         if self._mode == "rgb_array":
-            state.game._require_drawing("render_mode='rgb_array'")
+            compiled(state.game).require_drawing("render_mode='rgb_array'")
             return np.array(rasterise(state.to_svg()))
         if self._mode == "human" and not self._was_dismissed:
             self._show(state)

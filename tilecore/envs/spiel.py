@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pyspiel
 
-from tilecore.game import Game
+from tilecore.compiled import compiled
+from tilecore.game import Game, check_declarations, check_option_names, option_types
 from tilecore.kernels.bitboards import bitboard
 from tilecore.kernels.hooks import CHANCE, MAX_PLAYERS, OVER
 from tilecore.kernels.results import win_reward
@@ -25,12 +26,12 @@ _PLAYERS = {CHANCE: pyspiel.PlayerId.CHANCE, OVER: pyspiel.PlayerId.TERMINAL}
 
 
 def _is_file(game: type[Game], name: str) -> bool:
-    return name == "components" and game._component_format is not None
+    return name == "components" and game.component_format is not None
 
 
 def _is_native(game: type[Game], name: str) -> bool:
     """Whether OpenSpiel has the option's type. Any other option is a text parameter that holds JSON."""
-    kind, default = game._option_types()[name], getattr(game, name)
+    kind, default = option_types(game)[name], getattr(game, name)
     if typing.get_origin(kind) is Literal:
         return {type(choice) for choice in typing.get_args(kind)} in ({str}, {int})
     return default is not None and (kind in (bool, float, str) or (kind is int and abs(default) < 2**31))
@@ -50,7 +51,7 @@ def _parameter(game: type[Game], name: str, value: Any) -> Any:
         return _STANDARD if value is None else _quoted(str(Path(value).absolute()))
     if not _is_native(game, name):
         return _quoted(json.dumps(plain(value), separators=(",", ":"), default=repr))
-    value = check_option(name, value, game._option_types()[name])
+    value = check_option(name, value, option_types(game)[name])
     return _quoted(value) if isinstance(value, str) else value
 
 
@@ -63,7 +64,7 @@ def _option(game: type[Game], name: str, parameter: Any) -> Any:
 
 def _parameters(game: type[Game], options: Mapping[str, Any]) -> dict[str, Any]:
     """All of them, since serialising loses any that is not passed on."""
-    return {name: _parameter(game, name, options.get(name, getattr(game, name))) for name in game._option_types()}
+    return {name: _parameter(game, name, options.get(name, getattr(game, name))) for name in option_types(game)}
 
 
 class SpielGame(pyspiel.Game):
@@ -77,7 +78,7 @@ class SpielGame(pyspiel.Game):
         changed = {name: value for name, value in (params or {}).items() if value != defaults.get(name)}
         options = {name: _option(self.rules, name, value) for name, value in changed.items()}
         self.game = game = self.rules(**options)
-        self.outcome_names = list(dict.fromkeys(name for pile in game._spec.outcome_names for name in pile))
+        self.outcome_names = list(dict.fromkeys(name for pile in compiled(game).setup.outcome_names for name in pile))
         self.outcome_numbers = {name: number for number, name in enumerate(self.outcome_names)}
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
@@ -86,7 +87,7 @@ class SpielGame(pyspiel.Game):
             min_utility=-1 / (game.players - 1),
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=game._spec.max_moves,
+            max_game_length=compiled(game).setup.max_moves,
         )
         super().__init__(self.game_type, info, _parameters(self.rules, options))
 
@@ -94,7 +95,7 @@ class SpielGame(pyspiel.Game):
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return self.game._spec.max_moves if self.outcome_names else 0
+        return compiled(self.game).setup.max_moves if self.outcome_names else 0
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "SpielObserver":
         if params:
@@ -142,7 +143,7 @@ class SpielState(pyspiel.State):
         if not self.state.is_over:
             return [0.0] * game.players
         winners = bitboard(self.state.winners())
-        return [game._engine[win_reward](game.players, winners, seat) for seat in range(game.players)]
+        return [compiled(game).engine[win_reward](game.players, winners, seat) for seat in range(game.players)]
 
     def __str__(self) -> str:
         return str(self.state)
@@ -153,7 +154,7 @@ class SpielObserver:
 
     def __init__(self, game: Game, *, recalls: bool) -> None:
         self._recalls = recalls
-        self.tensor = np.zeros(game._observation_size, np.float32)
+        self.tensor = np.zeros(compiled(game).observation_size, np.float32)
         self.dict = {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
@@ -167,10 +168,10 @@ def register(game: type[Game]) -> type[SpielGame]:
     """Make a game known as `tilelab_NAME`."""
     if game in _registered:
         return _registered[game]
-    game._check_declarations()
+    check_declarations(game)
     kind = pyspiel.GameType
     has_chance = any(function.__name__ == "odds" for function in game.kernels)
-    fewest, most = (2, MAX_PLAYERS) if "players" in game._option_types() else (game.players, game.players)
+    fewest, most = (2, MAX_PLAYERS) if "players" in option_types(game) else (game.players, game.players)
     game_type = kind(
         short_name="tilelab_" + re.sub(r"\W", "_", game.name),
         long_name=f"Tilelab {game.__name__}",
@@ -197,5 +198,5 @@ def _load_parameters(game: type[Game], parameters: Mapping[str, Any]) -> SpielGa
 
 
 def load(game: type[Game], options: Mapping[str, Any]) -> SpielGame:
-    game._check_option_names(options)
+    check_option_names(game, options)
     return _load_parameters(game, _parameters(game, options))

@@ -1,7 +1,6 @@
 """Records: each game as one line of JSON, which holds all that is needed to replay it."""
 
 import functools
-import importlib.metadata
 import io
 import json
 import os
@@ -10,14 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from tilecore import registry
 from tilecore.checks import brief, check_integer, is_integer
+from tilecore.compiled import compiled
 from tilecore.formats.components import Entry
-from tilecore.game import Game
+from tilecore.game import Game, option_types
 from tilecore.kernels.hooks import MAX_PLAYERS
 from tilecore.kernels.results import NOBODY
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
-from tilecore.state import IllegalMove, State
+from tilecore.state import IllegalMove, State, results
 
 FORMAT = 1
 MAX_LINE_LENGTH = 2_000_000
@@ -78,7 +79,7 @@ class Record:
             raise ValueError(f"a game of {game.players} seats needs as many names, not {brief(bots)}")
         if forfeit is not None:
             forfeit = Forfeit(check_integer("the seat that forfeits", forfeit[0], 0, game.players - 1), forfeit[1])
-        scores, winners = state._results(forfeit.seat if forfeit else NOBODY)
+        scores, winners = results(state, forfeit.seat if forfeit else NOBODY)
         return cls(
             game=game.name,
             rules=plain(game.options),
@@ -106,7 +107,7 @@ class Record:
             game = _make_game(self._game_class(), settings)  # type: ignore[arg-type]  # A class is hashable.
         except (ValueError, RecursionError) as error:
             self._fail(str(error))
-        found = game._component_set and game._component_set.sha256
+        found = compiled(game).components and compiled(game).components.sha256
         if components.get("sha256", found) != found:
             source = "its data" if "data" in components else "the standard set"
             self._fail(f"the components' sha256 is {brief(components['sha256'])}, but that of {source} is {found!r}")
@@ -126,7 +127,7 @@ class Record:
             self._fail(f"seat {self.forfeit.seat} forfeits {after}, when it is not that seat's turn")
         if not self.forfeit and not state.is_over:
             self._fail(f"the game is unfinished: it is not over {after}, the last")
-        scores, winners = state._results(self.forfeit.seat if self.forfeit else NOBODY)
+        scores, winners = results(state, self.forfeit.seat if self.forfeit else NOBODY)
         if self.scores != scores:
             self._fail(f"the scores {after} are {scores}, not {self.scores}")
         if sorted(self.winners) != winners:
@@ -157,7 +158,7 @@ class Record:
 
 def describe_components(game: Game) -> dict[str, Any] | None:
     """A game's component set as a record gives it."""
-    if (components := game._component_set) is None:
+    if (components := compiled(game).components) is None:
         return None
     data = {} if components.is_standard else {"data": components.data}
     return {"name": components.name, "sha256": components.sha256, **data}
@@ -169,11 +170,8 @@ def _seat_names(players: int) -> list[str]:
 
 def _find_game(name: str) -> type[Game]:
     """A game that is imported or installed. A record is data, so what it names is never imported."""
-    if name in Game._defined:
-        return Game._defined[name]
-    for entry in importlib.metadata.entry_points(group="tilelab.games"):
-        if name in (games := entry.load()):
-            return games[name]
+    if found := registry.find(name):
+        return found
     raise ValueError(
         f"{brief(name)} is not a built-in game: name its class, with --game module:Class or read_records(path, game)"
     )
@@ -183,9 +181,9 @@ def _find_game(name: str) -> type[Game]:
 def _make_game(game_class: type[Game], settings: str) -> Game:
     """Cached, because building a game's tables costs more than replaying it."""
     rules, components = json.loads(settings)
-    if "components" in rules and game_class._component_format:  # It would be a path, and a record opens no files.
+    if "components" in rules and game_class.component_format:  # It would be a path, and a record opens no files.
         raise ValueError("rules cannot hold components")
-    if "players" not in game_class._option_types():
+    if "players" not in option_types(game_class):
         rules.pop("players", None)
     return game_class(**{**rules, **({} if components is None else {"components": components})})
 

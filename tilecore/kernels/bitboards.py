@@ -8,9 +8,13 @@ plain `int64`, and never meet Numba's rule that `uint64` mixed with `int64` is a
 """
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 from tilecore.jit import Array, kernel
 from tilecore.jit.bits import lowest_bit
+
+Bitboard: TypeAlias = int
+"""A set of cells."""
 
 ROW = 8
 MAX_SIDE = 7
@@ -19,20 +23,20 @@ COLUMNS = "abcdefg"
 
 
 @kernel
-def beside(board: int) -> int:
+def beside(board: Bitboard) -> Bitboard:
     """The cells that share a side with a cell of the board. Some may lie off the edge."""
     return board << 1 | board >> 1 | board << ROW | board >> ROW
 
 
 @kernel
-def around(board: int) -> int:
+def around(board: Bitboard) -> Bitboard:
     """The board, and the cells that touch it by a side or a corner. Some may lie off the edge."""
     wide = board | board << 1 | board >> 1
     return wide | wide << ROW | wide >> ROW
 
 
 @kernel
-def flood(seeds: int, within: int) -> int:
+def flood(seeds: Bitboard, within: Bitboard) -> Bitboard:
     """The cells of `within` that are joined to a seed by their sides."""
     while True:
         grown = seeds | beside(seeds) & within
@@ -43,7 +47,7 @@ def flood(seeds: int, within: int) -> int:
 
 
 @kernel
-def list_bits(actions: Array, count: int, board: int, first: int, number_of: Array) -> int:
+def list_bits(actions: Array, count: int, board: Bitboard, first: int, number_of: Array) -> int:
     """Append the action `first + number_of[bit]` for each set bit, and return the new count."""
     while board:
         actions[count] = first + number_of[lowest_bit(board)]
@@ -52,7 +56,7 @@ def list_bits(actions: Array, count: int, board: int, first: int, number_of: Arr
     return count
 
 
-def bitboard(bits: Iterable[int]) -> int:
+def bitboard(bits: Iterable[int]) -> Bitboard:
     return sum(1 << bit for bit in bits)
 
 
@@ -61,7 +65,7 @@ def rectangle(height: int, width: int) -> list[int]:
     return [ROW * row + column for row in range(height) for column in range(width)]
 
 
-def bits_of(board: int) -> list[int]:
+def bits_of(board: Bitboard) -> list[int]:
     return [bit for bit in range(int(board).bit_length()) if int(board) >> bit & 1]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit
 from tilecore.jit.stack import clone, local_array
+from tilecore.kernels.bitboards import Bitboard
 from tilecore.kernels.hooks import ACTION, MAX_ACTIONS, features, is_opening, legal, observe, play
 from tilecore.kernels.policies import best_follow_up
 
@@ -32,7 +33,7 @@ def write_shares(out: Array, start: int, left: Array, full: Array, kinds: int) -
 
 
 @kernel
-def write_plane(out: Array, start: int, board: int, cell_of: Array) -> None:
+def write_plane(out: Array, start: int, board: Bitboard, cell_of: Array) -> None:
     """Write 1 at each cell of a bitboard, in the plane that begins at `start`."""
     while board:
         put(out, start + cell_of[lowest_bit(board)], 1.0)

@@ -12,6 +12,7 @@ import numpy as np
 
 from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import lowest_bit
+from tilecore.kernels.bitboards import Bitboard
 
 MAX_MARKS = 4096
 MAX_PARTS = 64
@@ -87,7 +88,7 @@ def mark_triple(sheet: Struct, group: Group, plane: int, row: int, column: int) 
 
 
 @kernel
-def mark_cells(sheet: Struct, group: Group, board: int) -> None:
+def mark_cells(sheet: Struct, group: Group, board: Bitboard) -> None:
     """Mark one input for each set bit."""
     first, _ = group
     while board:

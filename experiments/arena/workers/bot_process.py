@@ -15,7 +15,9 @@ from experiments.arena.event import Event
 from experiments.arena.workers import children
 from experiments.arena.workers.children import Child
 from tilecore import IllegalMove, State
+from tilecore.compiled import compiled
 from tilecore.loading import neighbours
+from tilecore.state import history
 
 _LONGEST_REASON = 400
 
@@ -52,7 +54,7 @@ class Guest:
 
     def act(self, state: State) -> int:
         with self._faults():
-            return self._call("act", state.position.tobytes(), state._history)
+            return self._call("act", state.position.tobytes(), history(state))
 
     def source_files(self) -> list[Path]:
         """The user's own Python files that starting the bot has run, or that it may import later."""
@@ -109,7 +111,7 @@ class _BotHost(Host):
             self._bot.reset(seed)
 
     def act(self, position: bytes, history: list[int]) -> int:
-        state = State(self.game, np.frombuffer(bytearray(position), self.game._spec.start.dtype), history)
+        state = State(self.game, np.frombuffer(bytearray(position), compiled(self.game).start.dtype), history)
         with _as_reason():
             return self._bot.act(state)
 
