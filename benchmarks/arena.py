@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from experiments import cli, tournament
 from experiments.arena.event import Event
-from experiments.arena.workers.bundle import Luggage
+from experiments.arena.workers.bundle import Bundle
 from experiments.games import make_game
 from tilecore.checks import check_integer, optional_import
 
@@ -59,9 +59,9 @@ def time_units(settings: Settings) -> str:
     """The scheduler runs in this process beside the client, so this process's CPU time is the cost of both."""
     from experiments.arena.workers.cluster import Cluster, distributed
 
-    luggage = Luggage.pack(Event.of(settings.game, make_game(settings.game, {}), BOTS, 0, 10), [])
+    bundle = Bundle.pack(Event.of(settings.game, make_game(settings.game, {}), BOTS, 0, 10), [])
     local = distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with local, closing(Cluster(local.scheduler_address, luggage)) as cluster:
+    with local, closing(Cluster(local.scheduler_address, bundle)) as cluster:
         for count in (20, settings.units):  # The first round starts the workers' referees.
             began = time.process_time()
             for result in [cluster.submit(range(number, number + 1)) for number in range(count)]:

@@ -24,8 +24,8 @@ POSITION = np.dtype([("player", np.int64), ("stones", np.int64, 2), ("count", np
 
 @kernel
 def has_line(stones: int, step: int) -> bool:
-    pairs = stones & stones >> step
-    return pairs & pairs >> 2 * step != 0
+    pairs = stones & (stones >> step)
+    return (pairs & (pairs >> (2 * step))) != 0
 
 
 @kernel
@@ -39,7 +39,7 @@ def legal(rules: Struct, state: Struct, actions: Array) -> int:
     count = 0
     for column in range(COLUMNS):
         actions[count] = column
-        count += free >> column * RIGHT + ROWS - 1 & 1
+        count += (free >> (column * RIGHT + ROWS - 1)) & 1
     return count
 
 
@@ -47,7 +47,7 @@ def legal(rules: Struct, state: Struct, actions: Array) -> int:
 def play(rules: Struct, state: Struct, column: int) -> None:
     filled = state.stones[0] | state.stones[1]
     # Adding a column's lowest bit carries up to its first empty cell.
-    stones = state.stones[state.player] | (filled + (1 << column * RIGHT)) & ~filled
+    stones = state.stones[state.player] | ((filled + (1 << (column * RIGHT))) & ~filled)
     state.stones[state.player] = stones
     state.count += 1
     state.player = OVER if has_four(stones) or state.count == CELLS else 1 - state.player
@@ -63,8 +63,8 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     own, other = state.stones[seat], state.stones[1 - seat]
     for column in range(COLUMNS):
         for row in range(ROWS):
-            out[column * ROWS + row] = own >> column * RIGHT + row & 1
-            out[CELLS + column * ROWS + row] = other >> column * RIGHT + row & 1
+            out[column * ROWS + row] = (own >> (column * RIGHT + row)) & 1
+            out[CELLS + column * ROWS + row] = (other >> (column * RIGHT + row)) & 1
 
 
 class ConnectFour(Game):

@@ -28,15 +28,15 @@ class Field:
         schedule = Schedule(tuple(map(str, range(len(self.elos)))), self.players, 0)
         strengths = np.exp(np.array(self.elos) / ELO_A_NAT)
         for deal in itertools.count():
-            company = tuple(sorted(schedule.seating(deal * self.players)))
-            chances = strengths[list(company)].cumsum()
+            lineup = tuple(sorted(schedule.seating(deal * self.players)))
+            chances = strengths[list(lineup)].cumsum()
             tickets = {
                 "none": rng.random(self.players),
                 "bot": np.full(self.players, rng.random()),
                 "seat": (rng.random() + np.arange(self.players) / self.players) % 1,
             }[self.luck if rng.random() < 0.8 else "none"]
             wins = np.bincount(chances.searchsorted(tickets * chances[-1]), minlength=self.players)
-            yield Deal(company, tuple(wins.tolist()))
+            yield Deal(lineup, tuple(wins.tolist()))
 
 
 def elo_coverage(field: Field, deals: int, trials: int, rng: np.random.Generator) -> float:

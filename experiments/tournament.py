@@ -11,7 +11,7 @@ from agents.specs import as_text, parse
 from experiments import cli, dependencies, folders
 from experiments.arena import display
 from experiments.arena.event import Event, bot_file
-from experiments.arena.games_file import GAMES, Ledger
+from experiments.arena.games_file import GAMES, GamesFile
 from experiments.arena.referee import Clock, Referee
 from experiments.arena.results import (
     COMMAND,
@@ -25,8 +25,8 @@ from experiments.arena.results import (
 )
 from experiments.arena.schedule import MAX_GAMES, check_bot_count
 from experiments.arena.tally import Tally
-from experiments.arena.workers.bundle import Luggage
-from experiments.arena.workers.executors import MAX_WORKERS, LocalWorkers, ThisProcess, Venue, play_in_order
+from experiments.arena.workers.bundle import Bundle
+from experiments.arena.workers.executors import MAX_WORKERS, Executor, LocalWorkers, ThisProcess, play_in_order
 from experiments.cli import setting
 from experiments.games import checked_game
 from experiments.pages.templating import REPORT
@@ -120,16 +120,16 @@ def _run_in(folder: Path, settings: Settings, game: Game, event: Event) -> Resul
         referee.rehearse()
         code = dependencies.of_code(settings.game, event.specs, {path.parent for path in referee.source_files()})
         config |= dependencies.record(folder, saved, data | code)
-        venue = stack.enter_context(closing(_choose_venue(settings, event, referee, total)))
-        ledger = stack.enter_context(closing(Ledger(folder)))
-        for record in ledger.resume(event.schedule):
+        executor = stack.enter_context(closing(_choose_executor(settings, event, referee, total)))
+        games_file = stack.enter_context(closing(GamesFile(folder)))
+        for record in games_file.resume(event.schedule):
             tally.add(record)
         if tally.games > total:
             raise ValueError(f"{folder} already holds {tally.games:,} games, and --games asks for only {total:,}")
         folders.write_config(folder, COMMAND, config)
         folders.discard(folder, STANDINGS, REPORT)
         try:
-            return summarise(folder, config, tally, _play(venue, ledger, tally, total, quiet=settings.quiet))
+            return summarise(folder, config, tally, _play(executor, games_file, tally, total, quiet=settings.quiet))
         except BaseException as error:
             stack.close()
             with suppress(OSError, ValueError):  # What stopped the tournament matters more.
@@ -178,13 +178,13 @@ def _configure(settings: Settings, game: Game, event: Event, folder: Path, saved
     return json.loads(json.dumps({**fixed, "bot_sha256": files, "games": settings.games or games}, default=str))
 
 
-def _choose_venue(settings: Settings, event: Event, referee: Referee, games: int) -> Venue:
+def _choose_executor(settings: Settings, event: Event, referee: Referee, games: int) -> Executor:
     if settings.scheduler is not None:
         from experiments.arena.workers.cluster import Cluster
 
-        luggage = Luggage.pack(event, referee.source_files())
+        bundle = Bundle.pack(event, referee.source_files())
         referee.close()
-        cluster = Cluster(settings.scheduler, luggage)
+        cluster = Cluster(settings.scheduler, bundle)
         if not cluster.workers() and not settings.quiet:
             display.notify(f"Waiting for a worker to join {settings.scheduler}")
         return cluster
@@ -195,13 +195,13 @@ def _choose_venue(settings: Settings, event: Event, referee: Referee, games: int
     return LocalWorkers(event, workers)
 
 
-def _play(venue: Venue, ledger: Ledger, tally: Tally, total: int, *, quiet: bool) -> Clock:
+def _play(executor: Executor, games_file: GamesFile, tally: Tally, total: int, *, quiet: bool) -> Clock:
     clock = Clock()
     with display.progress(tally, total, quiet=quiet) as update:
-        for played in () if tally.is_decided else play_in_order(venue, range(tally.games, total)):
+        for played in () if tally.is_decided else play_in_order(executor, range(tally.games, total)):
             clock.add(played.clock)
             for record in played.records:
-                ledger.add(record)
+                games_file.add(record)
                 tally.add(record)
                 if tally.is_decided:
                     update()

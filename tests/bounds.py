@@ -11,13 +11,13 @@ from tilecore.kernels.encoding import write_actions_row
 from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, play, score
 from tilecore.kernels.policies import greedy_action, random_action
 from tilecore.kernels.rng import RNG, seed_stream
-from tilecore.kernels.sparse import SHEET
+from tilecore.kernels.sparse import SPARSE_INPUTS
 from tilecore.state import run
 
 
 @kernel
 def play_and_look(rulebook, start, flat, width, described, input_count, seed):
-    rules, state, rng, sheet = rulebook[0], clone(start[0]), local_record(RNG), local_record(SHEET)
+    rules, state, rng, sparse = rulebook[0], clone(start[0]), local_record(RNG), local_record(SPARSE_INPUTS)
     streams = local_array(MAX_PILES, RNG)
     shuffle(streams, seed)
     seed_stream(rng, seed, MAX_PILES)
@@ -26,11 +26,11 @@ def play_and_look(rulebook, start, flat, width, described, input_count, seed):
         for seat in range(rules.players):
             observe(rules, state, seat, flat)
             write_actions_row(rules, state, seat, width, described)
-            sheet.input_count, sheet.marks, sheet.parts = input_count, 0, 0
-            inputs(rules, state, seat, sheet)
+            sparse.input_count, sparse.marks, sparse.parts = input_count, 0, 0
+            inputs(rules, state, seat, sparse)
             total += score(rules, state, seat) + forecast(rules, state, seat)
-            for mark in range(sheet.marks):
-                assert sheet.inputs[mark] < input_count
+            for mark in range(sparse.marks):
+                assert sparse.inputs[mark] < input_count
         if state.player == OVER:
             return total
         if state.player < 0:

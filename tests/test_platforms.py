@@ -27,7 +27,7 @@ def test_the_requirements_admit_colabs_torch_and_a_pygame_with_wheels():
     lines = [line for group in (project["dependencies"], *project["optional-dependencies"].values()) for line in group]
     versions = {requirement.name: requirement.specifier for requirement in map(Requirement, lines)}
     assert "2.8.0" in versions["torch"]
-    assert versions.keys() & {"pygame", "pygame-ce"} == {"pygame-ce"}
+    assert (versions.keys() & {"pygame", "pygame-ce"}) == {"pygame-ce"}
 
 
 def test_the_benchmarks_need_no_module_that_windows_lacks():

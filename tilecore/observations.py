@@ -11,7 +11,7 @@ from tilecore.checks import check_choice
 from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.encoding import FEATURE_LIMIT, observe_actions, observe_flat
-from tilecore.parallel import Crew
+from tilecore.parallel import ParallelFor
 
 Observation: TypeAlias = Any
 """An array for `flat`, and a dict of arrays for the other kinds."""
@@ -54,14 +54,14 @@ class Observer:
 
     def of(self, position: Array, seat: int) -> Observation:
         if self.kind == "actions":
-            return self.cut(self.describe(position, np.array([seat]), Crew(1))[0])
+            return self.cut(self.describe(position, np.array([seat]), ParallelFor(1))[0])
         row = np.zeros(self.size, np.float32)
         compiled(self.game).engine[observe_flat](compiled(self.game).rulebook, position, seat, row)
         return self.cut(row)
 
-    def describe(self, states: Array, seats: Array, crew: Crew) -> Array:
+    def describe(self, states: Array, seats: Array, parallel: ParallelFor) -> Array:
         """A row of the kind `actions` for each seat given."""
         game, rows = self.game, np.zeros((len(seats), self.size), np.float32)
         arguments = (compiled(game).rulebook, states, seats.copy(), compiled(game).feature_count, rows)
-        crew.run(functools.partial(compiled(game).engine[observe_actions], *arguments), len(seats))
+        parallel.run(functools.partial(compiled(game).engine[observe_actions], *arguments), len(seats))
         return rows

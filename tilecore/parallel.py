@@ -30,7 +30,7 @@ if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's t
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-class Crew:
+class ParallelFor:
     """Shares out one kind of work. With `threads=None` it uses all cores once the work is large enough."""
 
     def __init__(self, threads: int | None = None) -> None:

@@ -15,7 +15,7 @@ from tilecore.kernels.results import NOBODY
 from tilecore.kernels.rng import RNG, kernel_seed
 from tilecore.kernels.rollouts import run_rollouts
 from tilecore.observations import Observation, Observer
-from tilecore.parallel import Crew
+from tilecore.parallel import ParallelFor
 
 MAX_ROLLOUTS = 100_000_000
 _MOVES_SHOWN = 8
@@ -129,7 +129,7 @@ class State:
             compiled(self.game).require_greedy()
         scores = np.empty((count, self.game.players), np.int64)
         play_out = functools.partial(run, run_rollouts, self, POLICIES[policy], kernel_seed(seed), scores)
-        Crew(threads).run(play_out, count)
+        ParallelFor(threads).run(play_out, count)
         return scores
 
     def to_svg(self) -> str:

@@ -10,7 +10,7 @@ from tilecore import Game, State
 from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.observations import Observer
-from tilecore.parallel import Crew
+from tilecore.parallel import ParallelFor
 
 HIDDEN = 64
 CHANGE_SCALE = 3.0  # One move changes the features little, and moves are told apart by that change.
@@ -40,7 +40,7 @@ class PpoAgent(Agent):
             self._checkpoint.check(game)
             shapes = actor_shapes(compiled(game).feature_count)
             self._weights = {name: self._checkpoint.tensor(name, shape) for name, shape in shapes.items()}
-            self._game, self._observer, self._crew = game, Observer(game, "actions"), Crew(1)
+            self._game, self._observer, self._parallel = game, Observer(game, "actions"), ParallelFor(1)
 
     def act(self, state: State) -> int:
         return self.act_batch([state])[0]
@@ -62,7 +62,9 @@ class PpoAgent(Agent):
         positions = np.frombuffer(
             bytearray().join(state.position.tobytes() for state in states), states[0].position.dtype
         )
-        seen = self._observer.cut(self._observer.describe(positions, positions["player"].astype(np.int64), self._crew))
+        seen = self._observer.cut(
+            self._observer.describe(positions, positions["player"].astype(np.int64), self._parallel)
+        )
         owners, actions = seen["mask"].nonzero()
         weights, position = self._weights, seen["position"]
         change = (seen["actions"][owners, actions] - position[owners]) * CHANGE_SCALE

@@ -1,7 +1,7 @@
 """The kernels that train the value network: self-play, and the first layer with its gradient."""
 
 from agents.value.evaluator import judge, play_best, play_whole
-from agents.value.network import INPUTS, PART_BIAS, fill_sheet, part_sum, summarise_all
+from agents.value.network import INPUTS, PART_BIAS, part_sum, summarise_all, write_inputs
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.simd import add_scaled, load, store, where_positive
 from tilecore.jit.stack import assign, local_record
@@ -9,7 +9,7 @@ from tilecore.kernels.chance import sample_outcome
 from tilecore.kernels.hooks import CHANCE, OVER, play
 from tilecore.kernels.policies import random_action
 from tilecore.kernels.rng import RNG, below, seed_stream
-from tilecore.kernels.sparse import SHEET
+from tilecore.kernels.sparse import SPARSE_INPUTS
 
 _FINEST_ODDS = 1 << 20
 
@@ -76,16 +76,16 @@ def add_gradient(
     rulebook: Array, network: Array, positions: Array, chosen: Array, upstream: Array, gradient: Array
 ) -> None:
     """The backward pass of `summarise_batch`."""
-    rules, sheet = rulebook[0], local_record(SHEET)
+    rules, sparse = rulebook[0], local_record(SPARSE_INPUTS)
     for row in range(len(chosen)):
         for seat in range(rules.players):
-            fill_sheet(rules, network, positions[chosen[row]], seat, sheet)
+            write_inputs(rules, network, positions[chosen[row]], seat, sparse)
             first = 0
-            for part in range(sheet.parts):
-                stop = sheet.part_ends[part]
-                passed = where_positive(part_sum(network, sheet, first, stop), load(upstream[row], seat))
+            for part in range(sparse.parts):
+                stop = sparse.part_ends[part]
+                passed = where_positive(part_sum(network, sparse, first, stop), load(upstream[row], seat))
                 store(gradient, PART_BIAS, add_scaled(load(gradient, PART_BIAS), 1.0, passed))
                 for mark in range(first, stop):
-                    target = INPUTS + sheet.inputs[mark]
-                    store(gradient, target, add_scaled(load(gradient, target), sheet.values[mark], passed))
+                    target = INPUTS + sparse.inputs[mark]
+                    store(gradient, target, add_scaled(load(gradient, target), sparse.values[mark], passed))
                 first = stop

@@ -1,6 +1,6 @@
 """The value network, as the kernels run it.
 
-    summary[seat] = sum over the parts of its sheet of relu(PART_BIAS + inputs · INPUTS)
+    summary[seat] = sum over the parts of its inputs of relu(PART_BIAS + inputs · INPUTS)
     value[seat]   = relu(HIDDEN_BIAS + summary[seat] · OWN + mean of the others' summaries · OTHERS) · OUTPUT
 
 The weights are one matrix of `WIDTH` columns, and the names in capitals are its rows.
@@ -14,7 +14,7 @@ from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.simd import WIDTH, Vector, add_scaled, dot, load, store, where_positive, zeros
 from tilecore.jit.stack import local_array, local_record
 from tilecore.kernels.hooks import MAX_PLAYERS, inputs
-from tilecore.kernels.sparse import MAX_MARKS, SHEET
+from tilecore.kernels.sparse import MAX_MARKS, SPARSE_INPUTS
 
 OWN, OTHERS, HIDDEN_BIAS = 0, WIDTH, 2 * WIDTH
 OUTPUT, PART_BIAS, INPUTS = range(HIDDEN_BIAS + 1, HIDDEN_BIAS + 4)
@@ -37,28 +37,28 @@ def aligned(weights: Array) -> Array:
 
 
 @kernel
-def fill_sheet(rules: Struct, network: Array, state: Struct, seat: int, sheet: Struct) -> None:
-    sheet.input_count, sheet.marks, sheet.parts = len(network) - INPUTS, 0, 0
-    inputs(rules, state, seat, sheet)
+def write_inputs(rules: Struct, network: Array, state: Struct, seat: int, sparse: Struct) -> None:
+    sparse.input_count, sparse.marks, sparse.parts = len(network) - INPUTS, 0, 0
+    inputs(rules, state, seat, sparse)
 
 
 @kernel
-def part_sum(network: Array, sheet: Struct, first: int, stop: int) -> Vector:
+def part_sum(network: Array, sparse: Struct, first: int, stop: int) -> Vector:
     total = load(network, PART_BIAS)
     for mark in range(first, stop):
-        total = add_scaled(total, sheet.values[mark], load(network, INPUTS + sheet.inputs[mark]))
+        total = add_scaled(total, sparse.values[mark], load(network, INPUTS + sparse.inputs[mark]))
     return total
 
 
 @kernel
 def summarise(rules: Struct, network: Array, state: Struct, seat: int, summaries: Array) -> None:
     """Write row `seat` of the summaries."""
-    sheet = local_record(SHEET)
-    fill_sheet(rules, network, state, seat, sheet)
+    sparse = local_record(SPARSE_INPUTS)
+    write_inputs(rules, network, state, seat, sparse)
     summary, first = zeros(), 0
-    for part in range(sheet.parts):
-        total = part_sum(network, sheet, first, sheet.part_ends[part])
-        summary, first = add_scaled(summary, 1.0, where_positive(total, total)), sheet.part_ends[part]
+    for part in range(sparse.parts):
+        total = part_sum(network, sparse, first, sparse.part_ends[part])
+        summary, first = add_scaled(summary, 1.0, where_positive(total, total)), sparse.part_ends[part]
     store(summaries, seat, summary)
 
 

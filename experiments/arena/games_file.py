@@ -27,7 +27,7 @@ def saved_games(folder: Path, schedule: Schedule, game: type[Game] | None = None
         yield record
 
 
-class Ledger:
+class GamesFile:
     """Appends games, in a folder that the caller has claimed."""
 
     def __init__(self, folder: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import agents
 from agents.specs import parse
 from experiments.arena.event import Event
-from experiments.arena.workers.bot_process import Fault, Guest
+from experiments.arena.workers.bot_process import BotProcess, Fault
 from tilecore import Game, Record, State
 from tilecore.compiled import compiled
 from tilecore.formats.records import Forfeit
@@ -45,7 +45,7 @@ class Referee:
     def __init__(self, event: Event, game: Game | None = None) -> None:
         self._event, self._schedule = event, event.schedule
         self._game = game or event.load_game()
-        self._bots: dict[tuple[int, int], agents.Agent | Guest] = {}
+        self._bots: dict[tuple[int, int], agents.Agent | BotProcess] = {}
 
     def rehearse(self) -> None:
         """Try each bot, so that one that cannot play is refused at once, and the kernels reach the cache."""
@@ -54,7 +54,7 @@ class Referee:
         results(state)
         for number, name in enumerate(self._schedule.names):
             bot = self._bot(number)
-            if isinstance(bot, Guest):
+            if isinstance(bot, BotProcess):
                 try:
                     bot.prepare()
                 except Fault as fault:
@@ -65,7 +65,7 @@ class Referee:
 
     def source_files(self) -> list[Path]:
         """After the rehearsal, the files that users' bots are made of."""
-        return [path for bot in self._bots.values() if isinstance(bot, Guest) for path in bot.source_files()]
+        return [path for bot in self._bots.values() if isinstance(bot, BotProcess) for path in bot.source_files()]
 
     def play(self, numbers: range) -> Played:
         clock, began = Clock(), time.perf_counter()
@@ -74,14 +74,16 @@ class Referee:
 
     def close(self) -> None:
         while self._bots:
-            if isinstance(bot := self._bots.popitem()[1], Guest):
+            if isinstance(bot := self._bots.popitem()[1], BotProcess):
                 bot.close()
 
-    def _bot(self, number: int, copy: int = 0) -> agents.Agent | Guest:
+    def _bot(self, number: int, copy: int = 0) -> agents.Agent | BotProcess:
         """A bot that fills several seats has a copy for each."""
         if (number, copy) not in self._bots:
             spec = self._event.specs[number]
-            self._bots[number, copy] = Guest(self._event, number) if parse(spec).kind == "user" else agents.make(spec)
+            self._bots[number, copy] = (
+                BotProcess(self._event, number) if parse(spec).kind == "user" else agents.make(spec)
+            )
         return self._bots[number, copy]
 
     def _play_game(self, number: int, clock: Clock) -> Record:
@@ -108,8 +110,8 @@ class Referee:
         return dataclasses.replace(record, game_class=None)  # A user's class may not survive pickling.
 
 
-def _take_turn(state: State, bot: agents.Agent | Guest, name: str, clock: Clock) -> None:
-    if isinstance(bot, Guest):
+def _take_turn(state: State, bot: agents.Agent | BotProcess, name: str, clock: Clock) -> None:
+    if isinstance(bot, BotProcess):
         bot.prepare()
     began = time.perf_counter()
     action = bot.act(state)

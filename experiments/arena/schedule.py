@@ -85,13 +85,13 @@ class Schedule:
         turn, table = divmod(deal, self.tables)
         bots = len(self.names)
         if bots >= self.players:
-            company = _tables(bots, self.players)[table]
+            lineup = _tables(bots, self.players)[table]
         else:  # Each bot in turn leads the queue for the extra seats, and only then does the circle change.
             turn, leader = divmod(turn, bots)
-            company = tuple((leader + place) % bots for place in range(self.players))
+            lineup = tuple((leader + place) % bots for place in range(self.players))
         circles = _circles(self.players)
         circle = circles[turn % len(circles)]
-        return tuple(company[place] for place in circle[rotation:] + circle[:rotation])
+        return tuple(lineup[place] for place in circle[rotation:] + circle[:rotation])
 
     def seated_names(self, number: int) -> list[str]:
         return [self.names[bot] for bot in self.seating(number)]

@@ -79,9 +79,9 @@ class Tally:
         _add_samples(self.bot_shares, by_bot)
         _add_samples(self.seat_shares, by_seat)
         _add_samples(self.duel_shares, by_duel)
-        company = sorted(records[0].bots, key=self._numbers.__getitem__)
-        wins = (round(sum(by_bot[name]) / company.count(name), 9) for name in company)
-        deal = Deal(tuple(self._numbers[name] for name in company), tuple(wins))
+        lineup = sorted(records[0].bots, key=self._numbers.__getitem__)
+        wins = (round(sum(by_bot[name]) / lineup.count(name), 9) for name in lineup)
+        deal = Deal(tuple(self._numbers[name] for name in lineup), tuple(wins))
         self.deals[deal] += 1
         if self.sprt:
             self.sprt.add(deal)

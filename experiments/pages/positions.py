@@ -16,7 +16,7 @@ def picture(state: State) -> str:
     return state.to_svg() if has_drawing(state.game) else f"<pre>{escape(str(state))}</pre>"
 
 
-def score_sheet(state: State) -> list[dict[str, Any]]:
+def score_table(state: State) -> list[dict[str, Any]]:
     """Each seat's score, and its parts in order."""
     return [
         {
@@ -69,7 +69,7 @@ def replay_data(record: Record, *, opens_at_end: bool = False, most_frames: int 
         {
             "count": count,
             "lines": [numbers.setdefault(line, len(numbers)) for line in picture(states[count]).split("\n")],
-            "scores": score_sheet(states[count]),
+            "scores": score_table(states[count]),
         }
         for count in counts
     ]

@@ -19,7 +19,7 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from experiments.pages.positions import outcome, picture, score_sheet
+from experiments.pages.positions import outcome, picture, score_table
 from experiments.pages.templating import describe, render
 from experiments.play.offers import offers
 from experiments.play.session import BotFailure, OutOfTurn, Session
@@ -36,7 +36,7 @@ _POLICY = (
 )
 
 
-class _Table:
+class _Routes:
     """The session as the page sees it. Requests take turns at it."""
 
     def __init__(self, session: Session) -> None:
@@ -88,7 +88,7 @@ class _Table:
             "picture": picture(state),
             "choices": [dataclasses.asdict(choice) for choice in offers(state)] if turn == "person" else [],
             "names": session.names,
-            "scores": score_sheet(state),
+            "scores": score_table(state),
             "moves": list(session.played),
             "can_undo": session.can_undo,
         }
@@ -130,7 +130,7 @@ def _explain(error: Exception) -> tuple[Response, int]:
 
 
 def make_app(session: Session) -> Flask:
-    app, table = Flask(__name__, static_folder=None), _Table(session)
+    app, routes = Flask(__name__, static_folder=None), _Routes(session)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES + 1
     app.before_request(_refuse_strangers)
     app.register_error_handler(HTTPException, _explain)
@@ -149,13 +149,13 @@ def make_app(session: Session) -> Flask:
         response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
         return response
 
-    app.get("/game")(table.game)
-    app.get("/record")(table.record)
-    app.post("/hint")(table.hint)
-    app.post("/move", endpoint="move")(lambda: table.change(session.play, ("move",)))
-    app.post("/bot", endpoint="bot")(lambda: table.change(session.play_bot))
-    app.post("/undo", endpoint="undo")(lambda: table.change(session.undo))
-    app.post("/new", endpoint="new")(lambda: table.change(session.new_game))
+    app.get("/game")(routes.game)
+    app.get("/record")(routes.record)
+    app.post("/hint")(routes.hint)
+    app.post("/move", endpoint="move")(lambda: routes.change(session.play, ("move",)))
+    app.post("/bot", endpoint="bot")(lambda: routes.change(session.play_bot))
+    app.post("/undo", endpoint="undo")(lambda: routes.change(session.undo))
+    app.post("/new", endpoint="new")(lambda: routes.change(session.new_game))
     return app
 
 

@@ -18,7 +18,7 @@ _TIE = 1e-6
 class Deal(NamedTuple):
     """The result of one deal, over all its rotations."""
 
-    company: tuple[int, ...]
+    lineup: tuple[int, ...]
     """The bots in rising order, one entry for each seat."""
     wins: tuple[float, ...]
     """The games that each entry won. A bot's wins may stand under any of its entries."""
@@ -26,15 +26,15 @@ class Deal(NamedTuple):
 
 def _prior(deals: Mapping[Deal, int]) -> dict[Deal, float]:
     """Imagined deals that a bot sweeps: `PRIOR_DEALS` for each seat of a typical table, spread over all played."""
-    companies: Counter[tuple[int, ...]] = Counter()
+    lineups: Counter[tuple[int, ...]] = Counter()
     for deal, count in deals.items():
-        companies[deal.company] += count
-    seats = len(next(iter(companies)))
-    bots = len(set().union(*companies))
-    weight = PRIOR_DEALS * bots / seats / companies.total()
+        lineups[deal.lineup] += count
+    seats = len(next(iter(lineups)))
+    bots = len(set().union(*lineups))
+    weight = PRIOR_DEALS * bots / seats / lineups.total()
     return {
-        Deal(company, tuple(float(seats * (place == winner)) for place in range(seats))): weight * count
-        for company, count in companies.items()
+        Deal(lineup, tuple(float(seats * (place == winner)) for place in range(seats))): weight * count
+        for lineup, count in lineups.items()
         for winner in range(seats)
     }
 
@@ -45,9 +45,9 @@ class _Model:
     def __init__(self, deals: Mapping[Deal, int], bots: int) -> None:
         prior = _prior(deals)
         self._bots = bots
-        self._company, self._wins = (np.array(column) for column in zip(*deals, *prior, strict=True))
+        self._lineup, self._wins = (np.array(column) for column in zip(*deals, *prior, strict=True))
         self._weights = np.array([*deals.values(), *prior.values()])[:, None]
-        self._games = self._company.shape[1]
+        self._games = self._lineup.shape[1]
 
     def fit(self) -> Array:
         """The strengths at which each bot's expected wins are the wins that it has."""
@@ -55,19 +55,19 @@ class _Model:
 
     def covariance(self, strengths: Array) -> Array:
         """The sandwich estimate, which assumes only that deals are independent, not the games within one."""
-        surprises = self._surprises(strengths)
+        residuals = self._residuals(strengths)
         bread = np.linalg.inv(self._curvature(strengths))
-        return bread @ self._sum_by_pair(surprises[:, :, None] * surprises[:, None, :]) @ bread
+        return bread @ self._sum_by_pair(residuals[:, :, None] * residuals[:, None, :]) @ bread
 
     def _chances(self, strengths: Array) -> Array:
-        return special.softmax(strengths[self._company], axis=1)
+        return special.softmax(strengths[self._lineup], axis=1)
 
-    def _surprises(self, strengths: Array) -> Array:
+    def _residuals(self, strengths: Array) -> Array:
         return self._wins - self._games * self._chances(strengths)
 
     def _slope(self, strengths: Array) -> Array:
         # Only differences matter to the model, so adding the sum just picks the answer that averages 0.
-        surplus = np.bincount(self._company.ravel(), (self._weights * self._surprises(strengths)).ravel(), self._bots)
+        surplus = np.bincount(self._lineup.ravel(), (self._weights * self._residuals(strengths)).ravel(), self._bots)
         return strengths.sum() - surplus
 
     def _curvature(self, strengths: Array) -> Array:
@@ -75,7 +75,7 @@ class _Model:
         return 1 + self._games * self._sum_by_pair(chances[:, :, None] * (np.eye(self._games) - chances[:, None, :]))
 
     def _sum_by_pair(self, by_seats: Array) -> Array:
-        pairs = self._company[:, :, None] * self._bots + self._company[:, None, :]
+        pairs = self._lineup[:, :, None] * self._bots + self._lineup[:, None, :]
         totals = np.bincount(pairs.ravel(), (self._weights[:, :, None] * by_seats).ravel(), self._bots**2)
         return totals.reshape(self._bots, self._bots)
 
@@ -96,15 +96,15 @@ def elo_ratings(deals: Mapping[Deal, int], bots: int, anchor: int | None = None)
 
 def match_shares(deals: Mapping[Deal, int]) -> list[Estimate]:
     """The win shares of two bots. They measure what the lead does, so their intervals are the lead's, converted."""
-    company, wins = (np.array(column) for column in zip(*deals, strict=True))
+    lineup, wins = (np.array(column) for column in zip(*deals, strict=True))
     counts, lead = np.array(list(deals.values())), elo_ratings(deals, 2, anchor=1)[0]
     shares = []
     for bot, (_, *bounds) in enumerate((lead, _negated(lead))):
-        own = company == bot
+        own = lineup == bot
         seats = counts @ own.sum(axis=1)
         chances = (special.softmax(own * bound / ELO_A_NAT, axis=1) for bound in bounds)
         low, high = (float(counts @ (own * chance).sum(axis=1) / seats) for chance in chances)
-        share = float(counts @ (own * wins).sum(axis=1) / (seats * company.shape[1]))
+        share = float(counts @ (own * wins).sum(axis=1) / (seats * lineup.shape[1]))
         shares.append(Estimate(share, min(low, share), max(high, share)))
     return shares
 
@@ -113,9 +113,9 @@ def _negated(lead: Estimate) -> Estimate:
     return Estimate(-lead.value, -lead.high, -lead.low)
 
 
-def _estimate(lead: float, reach: float) -> Estimate:
+def _estimate(lead: float, half_width: float) -> Estimate:
     # The standard error grows with the lead, so even a 20–0 sweep would reach back to 0. On that side,
-    # use the reach that Wilson's interval has in log-odds.
-    inward = 2 * math.asinh(reach / 2)
-    low, high = lead - (inward if lead > _TIE else reach), lead + (inward if lead < -_TIE else reach)
+    # use the half_width that Wilson's interval has in log-odds.
+    inward = 2 * math.asinh(half_width / 2)
+    low, high = lead - (inward if lead > _TIE else half_width), lead + (inward if lead < -_TIE else half_width)
     return Estimate(*(float(ELO_A_NAT * bound) for bound in (lead, low, high)))

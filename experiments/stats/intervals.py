@@ -8,7 +8,7 @@ from scipy import special
 
 CONFIDENCE = 0.95
 PRIOR_DEALS = 0.5
-"""Each side is credited with this many deals won outright, so that a sweep leaves some doubt."""
+"""Each side is credited with this many deals won outright, so that a sweep leaves some uncertainty."""
 
 
 class Estimate(NamedTuple):
@@ -44,9 +44,9 @@ class Share:
         weights = np.append(counts, [PRIOR_DEALS, PRIOR_DEALS])
         centre = weights @ wins / (weights @ chances)
         variance = weights @ (wins - centre * chances) ** 2 / (weights @ chances) ** 2
-        doubt = critical_value(deals - 1) ** 2 * variance / (centre * (1 - centre))
-        middle = (share + doubt / 2) / (1 + doubt)
-        reach = np.sqrt(doubt * share * (1 - share) + doubt**2 / 4) / (1 + doubt)
+        z2_over_n = critical_value(deals - 1) ** 2 * variance / (centre * (1 - centre))
+        middle = (share + z2_over_n / 2) / (1 + z2_over_n)
+        half_width = np.sqrt(z2_over_n * share * (1 - share) + z2_over_n**2 / 4) / (1 + z2_over_n)
         return Estimate(
-            float(share), float(np.clip(middle - reach, 0, share)), float(np.clip(middle + reach, share, 1))
+            float(share), float(np.clip(middle - half_width, 0, share)), float(np.clip(middle + half_width, share, 1))
         )

@@ -38,7 +38,7 @@ def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> A
     batch = Batch(game, len(seeds), NEVER, opponent=opponent, seat=seat, on_illegal="raise", threads=1)
     batch.reset(seeds)
     actions = np.zeros(len(seeds), np.int64)
-    while len(playing := np.flatnonzero(batch.tables["stage"] == AWAITING)):
+    while len(playing := np.flatnonzero(batch.envs["stage"] == AWAITING)):
         actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
         batch.step(actions)
     results = [batch.state(index)._results() for index in range(len(seeds))]

@@ -80,7 +80,7 @@ class PpoTrainer(Trainer):
         self.model._last_obs = batch.observer.cut(batch.show())
         self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.steps += steps
-        self.games = int(batch.tables["games"].sum()) - batch.size
+        self.games = int(batch.envs["games"].sum()) - batch.size
         return {name: float(self.model.logger.name_to_value[key]) for name, key in _LOSSES.items()}
 
     def weights(self) -> dict[str, Array]:

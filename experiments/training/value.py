@@ -15,7 +15,7 @@ from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
 from tilecore.compiled import compiled
 from tilecore.jit import Array
-from tilecore.parallel import Crew
+from tilecore.parallel import ParallelFor
 
 _SELF_PLAY = dataclasses.replace(LEARNED, rollout_width=12, follow_ups=20)
 
@@ -37,16 +37,16 @@ class ValueTrainer(Trainer):
         self.network = self._model = ValueModel(game, self.seed(Stream.NETWORK)).to(self.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
         self._games = np.repeat(compiled(game).start, settings.num_envs)
-        self._crew = Crew(settings.threads)
+        self._parallel = ParallelFor(settings.threads)
         if settings.rollout_steps < 2:
             raise ValueError("--algo mcts learns from one move to the next, so --rollout-steps must be 2 or more")
 
     def compile(self) -> None:
-        positions, _, _ = self._play(0, Crew(1))
+        positions, _, _ = self._play(0, ParallelFor(1))
         self._model(positions.reshape(-1), np.zeros(0, np.int64)).sum().backward()
 
     def update(self, learning_rate: float) -> dict[str, float]:
-        positions, values, explored = self._play(self.settings.rollout_steps, self._crew)
+        positions, values, explored = self._play(self.settings.rollout_steps, self._parallel)
         self._positions = positions.reshape(-1)
         is_over = positions["player"] == OVER
         self.games += int(is_over.sum())
@@ -73,12 +73,12 @@ class ValueTrainer(Trainer):
                 return f"out[{faults[0]}] of the `observe` kernel of {game.name}"
         return None
 
-    def _play(self, moves: int, crew: Crew) -> tuple[Array, Array, Array]:
+    def _play(self, moves: int, parallel: ParallelFor) -> tuple[Array, Array, Array]:
         game, shape = self.game, (self.settings.num_envs, moves)
         played = np.empty(shape, self._games.dtype), np.empty((*shape, game.players), np.float32), np.empty(shape, bool)
         rules = (compiled(game).rulebook, compiled(game).start, _SELF_PLAY.record(game), self.weights()["network"])
         chance = (float(self.settings.exploration), self.seed(Stream.DEALS))
-        self.steps += crew.run(
+        self.steps += parallel.run(
             functools.partial(compiled(game).engine[self_play], *rules, self._games, *played, *chance), shape[0]
         )
         return played

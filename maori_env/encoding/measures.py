@@ -16,7 +16,7 @@ def live_tiles(rules: Struct, board: Struct) -> Bitboard:
 def open_wreaths(rules: Struct, board: Struct, tiles: Bitboard) -> int:
     """How many half wreaths on these tiles face an empty space."""
     empty = rules.water & ~board.laid
-    return popcount((board.wreath_east & tiles) << 1 & empty) + popcount((board.wreath_west & tiles) >> 1 & empty)
+    return popcount(((board.wreath_east & tiles) << 1) & empty) + popcount(((board.wreath_west & tiles) >> 1) & empty)
 
 
 @kernel

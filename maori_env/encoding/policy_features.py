@@ -49,9 +49,10 @@ def _promise(rules: Struct, board: Struct, live: Bitboard, kind: int) -> tuple[b
         sound = _sound_spaces(rules, board, face)
         spaces |= sound
         closing |= sound & (
-            face.wreath_west * (board.wreath_east & live) << 1 | face.wreath_east * (board.wreath_west & live) >> 1
+            ((face.wreath_west * (board.wreath_east & live)) << 1)
+            | ((face.wreath_east * (board.wreath_west & live)) >> 1)
         )
-    return spaces != 0, spaces & across_land(board, live) != 0, closing != 0
+    return spaces != 0, (spaces & across_land(board, live)) != 0, closing != 0
 
 
 @kernel
@@ -100,11 +101,11 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     board = own.board
     empty, live, kept = rules.water & ~board.laid, live_tiles(rules, board), kept_tiles(board)
     unfinished, with_hut = live & ~kept, islands_of(board, board.hut)
-    from_north, from_south = (board.south & live) << ROW & empty, (board.north & live) >> ROW & empty
-    from_west, from_east = (board.east & live) << 1 & empty, (board.west & live) >> 1 & empty
+    from_north, from_south = ((board.south & live) << ROW) & empty, ((board.north & live) >> ROW) & empty
+    from_west, from_east = ((board.east & live) << 1) & empty, ((board.west & live) >> 1) & empty
     wanted = from_north | from_south | from_west | from_east
     cornered = (from_north | from_south) & (from_west | from_east)
-    halves = ((board.wreath_east & live) << 1 | (board.wreath_west & live) >> 1) & empty
+    halves = (((board.wreath_east & live) << 1) | ((board.wreath_west & live) >> 1)) & empty
     fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
     scores = local_array(MAX_PLAYERS, np.int64)
     write_scores(rules, state, scores)
@@ -125,7 +126,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     feature.loose_edges = loose_edges(board, live) / 3
     feature.wanted_spaces = popcount(wanted) / 3
     feature.cornered_spaces = popcount(cornered)
-    feature.bridging_spaces = popcount(from_north & from_south | from_west & from_east)
+    feature.bridging_spaces = popcount((from_north & from_south) | (from_west & from_east))
     feature.enclosed_wanted_spaces = popcount(wanted & ~beside(empty)) / 2
     feature.kept_wreaths = whole_wreaths(board, kept)
     feature.live_wreaths = whole_wreaths(board, live)
@@ -134,8 +135,8 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     feature.enclosed_half_wreaths = popcount(halves & ~beside(empty))
     feature.empty_spaces = popcount(empty) / 8
     feature.holes = popcount(empty & ~beside(empty) & ~wanted) / 2
-    feature.empty_pairs_across = popcount(empty & empty >> 1) / 6
-    feature.empty_pairs_down = popcount(empty & empty >> ROW) / 6
+    feature.empty_pairs_across = popcount(empty & (empty >> 1)) / 6
+    feature.empty_pairs_down = popcount(empty & (empty >> ROW)) / 6
     feature.empty_atoll = popcount(empty & rules.atoll) / 3
     feature.empty_in_reach = popcount(empty & within_reach(rules, own, 0)) / 8
     feature.shells = own.shells / 5

@@ -32,7 +32,7 @@ from tilecore.kernels.sparse import (
 
 def _shapes_with(name: str) -> int:
     bit = SHAPE_BITS.index(name)
-    return int(np.uint64(sum(1 << shape for shape in range(64) if shape >> bit & 1)).astype(np.int64))
+    return int(np.uint64(sum(1 << shape for shape in range(64) if (shape >> bit) & 1)).astype(np.int64))
 
 
 _NORTH, _EAST, _SOUTH, _WEST, _WREATH_EAST, _WREATH_WEST = map(_shapes_with, SHAPE_BITS)
@@ -89,10 +89,10 @@ def _side(is_open: int, needs_land: int, with_land: int) -> tuple[int, int]:
 @kernel
 def _demand(board: Struct, empty: Bitboard, bit: int) -> tuple[int, int]:
     """An empty space's pattern, and the shapes that fit there without facing the rim."""
-    north, shapes_north = _side(empty << ROW >> bit, board.south << ROW >> bit, _NORTH)
-    east, shapes_east = _side(empty >> 1 >> bit, board.west >> 1 >> bit, _EAST)
-    south, shapes_south = _side(empty >> ROW >> bit, board.north >> ROW >> bit, _SOUTH)
-    west, shapes_west = _side(empty << 1 >> bit, board.east << 1 >> bit, _WEST)
+    north, shapes_north = _side((empty << ROW) >> bit, (board.south << ROW) >> bit, _NORTH)
+    east, shapes_east = _side((empty >> 1) >> bit, (board.west >> 1) >> bit, _EAST)
+    south, shapes_south = _side((empty >> ROW) >> bit, (board.north >> ROW) >> bit, _SOUTH)
+    west, shapes_west = _side((empty << 1) >> bit, (board.east << 1) >> bit, _WEST)
     return ((north * 3 + east) * 3 + south) * 3 + west, shapes_north & shapes_east & shapes_south & shapes_west
 
 
@@ -104,7 +104,7 @@ def _survey_market(rules: Struct, state: Struct, own: Struct, wait: int, shapes:
         prices[space] = _OUT_OF_REACH
     free, budget = free_steps(rules, own) + wait, min(own.shells, _OUT_OF_REACH - 1)
     for steps in range(1, free + budget + 1):
-        fare, line = max(0, steps - free), rules.facing[(state.ship + wait + steps) & BERTHS - 1]
+        fare, line = max(0, steps - free), rules.facing[(state.ship + wait + steps) & (BERTHS - 1)]
         for depth in range(min(MARKET_SIDE, budget - fare + 1)):
             space = line[depth]
             if not shapes[space] and state.market[space] != NOTHING:  # A volcano.
@@ -117,13 +117,13 @@ def _supply(shapes: Array, prices: Array, wanted: int) -> tuple[int, int]:
     """How many market tiles have a wanted shape, and the lowest price of one."""
     count, cheapest = 0, _OUT_OF_REACH
     for space in range(MARKET_SPACES):
-        serves = shapes[space] & wanted != 0
+        serves = (shapes[space] & wanted) != 0
         count, cheapest = count + serves, min(cheapest, prices[space] if serves else _OUT_OF_REACH)
     return count, cheapest
 
 
 @kernel
-def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
+def inputs(rules: Struct, state: Struct, seat: int, sparse: Struct) -> None:
     own = state.seats[seat]
     board = own.board
     empty, live, kept = rules.water & ~board.laid, live_tiles(rules, board), kept_tiles(board)
@@ -135,8 +135,8 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
     shapes, prices = local_array(MARKET_SPACES, np.int64), local_array(MARKET_SPACES, np.int64)
     _survey_market(rules, state, own, wait, shapes, prices)
 
-    half_west, half_east = (board.wreath_east & live) << 1 & empty, (board.wreath_west & live) >> 1 & empty
-    waited_on = across_land(board, live) & empty | half_west | half_east
+    half_west, half_east = ((board.wreath_east & live) << 1) & empty, ((board.wreath_west & live) >> 1) & empty
+    waited_on = (across_land(board, live) & empty) | half_west | half_east
     fitting = helping = 0
     spaces = waited_on
     while spaces:
@@ -144,63 +144,68 @@ def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
         spaces &= spaces - 1
         spot = 1 << bit
         pattern, fillers = _demand(board, empty, bit)
-        wreaths = (half_west >> bit & 1) + 2 * (half_east >> bit & 1)
-        closers = fillers & ((half_west >> bit & 1) * _WREATH_WEST | (half_east >> bit & 1) * _WREATH_EAST)
-        facing = spot >> ROW & board.south | spot << ROW & board.north | spot >> 1 & board.east | spot << 1 & board.west
+        wreaths = ((half_west >> bit) & 1) + 2 * ((half_east >> bit) & 1)
+        closers = fillers & ((((half_west >> bit) & 1) * _WREATH_WEST) | (((half_east >> bit) & 1) * _WREATH_EAST))
+        facing = (
+            ((spot >> ROW) & board.south)
+            | ((spot << ROW) & board.north)
+            | ((spot >> 1) & board.east)
+            | ((spot << 1) & board.west)
+        )
         islands = islands_of(board, facing & live)
         palms = palm_points(rules, board, islands, with_hut)
         lost_wreaths = whole_wreaths(board, live) - whole_wreaths(board, live & ~islands)
         count, price = _supply(shapes, prices, fillers)
         fitting, helping = fitting | fillers, helping | (fillers if islands else closers)
-        mark_pair(sheet, PATTERN_AND_WREATHS, pattern, wreaths)
-        mark_one(sheet, PALMS_AT_STAKE, palms)
-        mark_amount(sheet, POINTS_AT_STAKE, (palms + popcount(islands) + WREATH_POINTS * lost_wreaths) / 8)
-        mark_one(sheet, WREATHS_AT_STAKE, lost_wreaths)
-        mark_pair(sheet, EDGES_AND_HUT, loose_edges(board, islands), islands & with_hut != 0)
-        mark_one(sheet, TURNS_TO_FILL, turns)
-        mark_one(sheet, WAITED_ON, popcount(waited_on))
-        mark_pair(sheet, FILLER_PRICE, price, wait == 0)
-        mark_one(sheet, FILLERS, count)
+        mark_pair(sparse, PATTERN_AND_WREATHS, pattern, wreaths)
+        mark_one(sparse, PALMS_AT_STAKE, palms)
+        mark_amount(sparse, POINTS_AT_STAKE, (palms + popcount(islands) + WREATH_POINTS * lost_wreaths) / 8)
+        mark_one(sparse, WREATHS_AT_STAKE, lost_wreaths)
+        mark_pair(sparse, EDGES_AND_HUT, loose_edges(board, islands), (islands & with_hut) != 0)
+        mark_one(sparse, TURNS_TO_FILL, turns)
+        mark_one(sparse, WAITED_ON, popcount(waited_on))
+        mark_pair(sparse, FILLER_PRICE, price, wait == 0)
+        mark_one(sparse, FILLERS, count)
         if wreaths:
             count, price = _supply(shapes, prices, closers)
-            mark_pair(sheet, CLOSER_PRICE, price, wait == 0 if price < _OUT_OF_REACH else count > 0)
-        mark_one(sheet, STORED_HELPS, int(stored & fillers != 0) + int(stored & closers != 0))
-        mark_pair(sheet, ATOLL_AND_REACH, rules.atoll & spot != 0, reach & spot != 0)
-        end_part(sheet)
+            mark_pair(sparse, CLOSER_PRICE, price, wait == 0 if price < _OUT_OF_REACH else count > 0)
+        mark_one(sparse, STORED_HELPS, int((stored & fillers) != 0) + int((stored & closers) != 0))
+        mark_pair(sparse, ATOLL_AND_REACH, (rules.atoll & spot) != 0, (reach & spot) != 0)
+        end_part(sparse)
 
     spaces = empty & ~waited_on
     while spaces:
         pattern, fillers = _demand(board, empty, lowest_bit(spaces))
         spaces &= spaces - 1
         fitting |= fillers
-        mark_one(sheet, PLAIN_PATTERN, pattern)
+        mark_one(sparse, PLAIN_PATTERN, pattern)
     boats, kept_boats = total(board.boats, live), total(board.boats, kept)
     banked = palm_points(rules, board, kept, with_hut) + WREATH_POINTS * whole_wreaths(board, kept) + popcount(kept)
     bonuses = (own.shells >= most_shells) * own.shells + (boats >= most_boats) * (rules.printed_boats + kept_boats)
-    mark_cells(sheet, EMPTY, empty)
-    mark_cells(sheet, SMALL_BOAT, own.small_boat)
-    mark_amount(sheet, BANKED, banked / 8)
-    mark_one(sheet, EMPTY_COUNT, popcount(empty))
-    mark_one(sheet, TURNS_LEFT, turns)
-    mark_one(sheet, IN_REACH, popcount(empty & reach))
-    mark_one(sheet, SHELLS, own.shells)
-    mark_lead(sheet, SHELL_LEAD, own.shells - most_shells)
-    mark_one(sheet, BOATS, boats)
-    mark_lead(sheet, BOAT_LEAD, boats - most_boats)
-    mark_amount(sheet, BONUSES, bonuses / 8)
-    mark_one(sheet, STORED, own.stored + 1)
-    mark_one(sheet, STORED_FITS, int(stored & fitting != 0) + int(stored & helping != 0))
-    mark_triple(sheet, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
-    mark_amount(sheet, PASSES, state.passes / rules.players)
-    end_part(sheet)
+    mark_cells(sparse, EMPTY, empty)
+    mark_cells(sparse, SMALL_BOAT, own.small_boat)
+    mark_amount(sparse, BANKED, banked / 8)
+    mark_one(sparse, EMPTY_COUNT, popcount(empty))
+    mark_one(sparse, TURNS_LEFT, turns)
+    mark_one(sparse, IN_REACH, popcount(empty & reach))
+    mark_one(sparse, SHELLS, own.shells)
+    mark_lead(sparse, SHELL_LEAD, own.shells - most_shells)
+    mark_one(sparse, BOATS, boats)
+    mark_lead(sparse, BOAT_LEAD, boats - most_boats)
+    mark_amount(sparse, BONUSES, bonuses / 8)
+    mark_one(sparse, STORED, own.stored + 1)
+    mark_one(sparse, STORED_FITS, int((stored & fitting) != 0) + int((stored & helping) != 0))
+    mark_triple(sparse, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
+    mark_amount(sparse, PASSES, state.passes / rules.players)
+    end_part(sparse)
 
     if wait == 0 and turns:
         for space in range(MARKET_SPACES):
             if prices[space] < _CHEAP and shapes[space]:
-                use = int(shapes[space] & fitting != 0) + int(shapes[space] & helping != 0)
-                mark_triple(sheet, OFFER_PRICE, prices[space], use, own.stored == NOTHING)
+                use = int((shapes[space] & fitting) != 0) + int((shapes[space] & helping) != 0)
+                mark_triple(sparse, OFFER_PRICE, prices[space], use, own.stored == NOTHING)
                 if use and prices[space] < _CHEAP - 1:
-                    mark_pair(sheet, OFFER, state.market[space], use - 1)
-        mark_one(sheet, BUDGET, own.shells)
-        mark_one(sheet, OFFER_TURNS, turns)
-        end_part(sheet)
+                    mark_pair(sparse, OFFER, state.market[space], use - 1)
+        mark_one(sparse, BUDGET, own.shells)
+        mark_one(sparse, OFFER_TURNS, turns)
+        end_part(sparse)

@@ -32,17 +32,17 @@ def total(digits: Array, spaces: Bitboard) -> int:
 
 @kernel
 def _clashing(board: Struct, their_land: Bitboard, our_land: int) -> Bitboard:
-    return their_land ^ board.laid * our_land  # With land on our side, the laid tiles that have none.
+    return their_land ^ (board.laid * our_land)  # With land on our side, the laid tiles that have none.
 
 
 @kernel
 def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
     """The empty spaces where land meets land and water meets water on all four sides."""
     clashes = (
-        _clashing(board, board.south, face.north) << ROW
-        | _clashing(board, board.north, face.south) >> ROW
-        | _clashing(board, board.east, face.west) << 1
-        | _clashing(board, board.west, face.east) >> 1
+        (_clashing(board, board.south, face.north) << ROW)
+        | (_clashing(board, board.north, face.south) >> ROW)
+        | (_clashing(board, board.east, face.west) << 1)
+        | (_clashing(board, board.west, face.east) >> 1)
     )
     return rules.water & ~board.laid & ~clashes
 
@@ -51,10 +51,10 @@ def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
 def across_land(board: Struct, tiles: Bitboard) -> Bitboard:
     """The spaces that the land edges of these tiles face."""
     return (
-        (tiles & board.north) >> ROW
-        | (tiles & board.south) << ROW
-        | (tiles & board.west) >> 1
-        | (tiles & board.east) << 1
+        ((tiles & board.north) >> ROW)
+        | ((tiles & board.south) << ROW)
+        | ((tiles & board.west) >> 1)
+        | ((tiles & board.east) << 1)
     )
 
 
@@ -62,7 +62,7 @@ def across_land(board: Struct, tiles: Bitboard) -> Bitboard:
 def islands_of(board: Struct, tiles: Bitboard) -> Bitboard:
     """All tiles of the islands that these tiles belong to."""
     while True:
-        grown = tiles | across_land(board, tiles) & board.laid
+        grown = tiles | (across_land(board, tiles) & board.laid)
         grown |= across_land(board, grown) & board.laid
         if grown == tiles:
             return tiles

@@ -82,7 +82,7 @@ def can_lay(rules: Struct, seat: Struct, kind: int, shells: int) -> bool:
     spaces = matching_spaces(rules, seat.board, tile.faces[0])
     for turns in range(1, tile.distinct_turns):
         spaces |= matching_spaces(rules, seat.board, tile.faces[turns])
-    return spaces & within_reach(rules, seat, shells) != 0
+    return (spaces & within_reach(rules, seat, shells)) != 0
 
 
 @kernel

@@ -25,7 +25,7 @@ def palm_points(rules: Struct, board: Struct, tiles: Bitboard, with_hut: Bitboar
 
 @kernel
 def whole_wreaths(board: Struct, tiles: Bitboard) -> int:
-    return popcount((board.wreath_east & tiles) << 1 & board.wreath_west & tiles)
+    return popcount(((board.wreath_east & tiles) << 1) & board.wreath_west & tiles)
 
 
 @kernel

@@ -52,7 +52,7 @@ def _symbols(tile: dict[str, Any]) -> dict[str, int]:
 def _write_face(face: Struct, symbols: dict[str, int]) -> None:
     for name in face.dtype.names:
         face[name] = (
-            [symbols[name] >> digit & 1 for digit in range(DIGITS)] if name in ("palms", "boats") else symbols[name]
+            [(symbols[name] >> digit) & 1 for digit in range(DIGITS)] if name in ("palms", "boats") else symbols[name]
         )
 
 

@@ -121,7 +121,7 @@ def _seat(state: State, plan: Plan, number: int) -> str:
     for bit in laid:
         box = board.cell(bit)
         parts.append(tile_at(box, state.game, *divmod(int(seat["tiles"][bit]), TURNS)))
-        if state.is_over and not kept >> bit & 1:
+        if state.is_over and not (kept >> bit) & 1:
             parts.append(svg.at(*box.centre, art.LOST))
         if marks[bit] == "*":
             parts.append(svg.at(box.x + 11, box.y + 11, art.DOUBLED))

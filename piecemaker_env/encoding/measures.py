@@ -48,9 +48,9 @@ def extras_of(rules: Struct, seat: Struct, element: int) -> int:
 @kernel
 def roomy_cells(empty: Bitboard) -> Bitboard:
     """The empty cells that lie in a group of three or more, where a piece might still go."""
-    vertical, horizontal = empty << ROW | empty >> ROW, empty << 1 | empty >> 1
-    middles = empty & (vertical & horizontal | empty << ROW & empty >> ROW | empty << 1 & empty >> 1)
-    return middles | beside(middles) & empty
+    vertical, horizontal = (empty << ROW) | (empty >> ROW), (empty << 1) | (empty >> 1)
+    middles = empty & ((vertical & horizontal) | ((empty << ROW) & (empty >> ROW)) | ((empty << 1) & (empty >> 1)))
+    return middles | (beside(middles) & empty)
 
 
 @kernel
@@ -59,7 +59,7 @@ def shared_stars(seat: Struct) -> Bitboard:
     stars, touched, shared = seat.layers[STAR], 0, 0
     for element in range(ELEMENTS):
         near = flood(beside(seat.layers[element]) & stars, stars)
-        touched, shared = touched | near, shared | touched & near
+        touched, shared = touched | near, shared | (touched & near)
     return shared
 
 

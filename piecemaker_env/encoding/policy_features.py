@@ -63,7 +63,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
         length, openings = popcount(chain), beside(chain) & empty
         bridged = flood(beside(openings) & cells & ~chain, cells)
         unshared = popcount(two_longest(rules, chain & ~shared)[0]) if chain & shared else length
-        now, can_grow = rules.points_of_length[length], openings & roomy != 0
+        now, can_grow = rules.points_of_length[length], (openings & roomy) != 0
         next_gain = (rules.points_of_length[min(length + 1, MAX_CELLS)] - now) * (openings != 0)
         joined = min(popcount(chain | bridged) + 1, MAX_CELLS)
         bridge_gain = (rules.points_of_length[joined] - now) * (bridged != 0)
@@ -99,7 +99,7 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     feature.last_empty_cells = min(popcount(empty), 12) / 8
     feature.cramped_cells = popcount(empty & ~roomy) / 3
     feature.holes = popcount(empty & ~beside(empty)) / 3
-    feature.empty_squares = popcount(empty & empty >> 1 & empty >> ROW & empty >> ROW + 1) / 12
+    feature.empty_squares = popcount(empty & (empty >> 1) & (empty >> ROW) & (empty >> (ROW + 1))) / 12
     feature.outline = shared_sides(rules.board ^ empty, empty) / 12
     feature.stars = popcount(stars) / 2
     feature.shared_stars = popcount(shared)

@@ -44,8 +44,8 @@ def first_chain(cells: Bitboard) -> Bitboard:
 def shared_sides(first: Bitboard, second: Bitboard) -> int:
     """How many sides lie between a cell of one set and a cell of the other."""
     return (
-        popcount(first << 1 & second)
-        + popcount(first >> 1 & second)
-        + popcount(first << ROW & second)
-        + popcount(first >> ROW & second)
+        popcount((first << 1) & second)
+        + popcount((first >> 1) & second)
+        + popcount((first << ROW) & second)
+        + popcount((first >> ROW) & second)
     )

@@ -15,7 +15,7 @@ distributed = pytest.importorskip("distributed")
 
 from experiments.arena.event import Event  # noqa: E402
 from experiments.arena.workers import cluster
-from experiments.arena.workers.bundle import Luggage
+from experiments.arena.workers.bundle import Bundle
 from experiments.games import make_game  # noqa: E402
 from experiments.tournament import Settings, read_results, run  # noqa: E402
 
@@ -92,13 +92,13 @@ def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed
     common = {"options": {"components": "maori-small.toml"}, "games": 40, "move_seconds": 120, "quiet": True}
     local = games_of(Settings("maori", bots, out=tmp_path / "local", workers=1, **common))
 
-    pack = Luggage.pack
+    pack = Bundle.pack
 
     def pack_and_burn(*arguments):
-        luggage = pack(*arguments)
+        bundle = pack(*arguments)
         for path in [path for path in home.rglob("*") if path.is_file()]:
             path.unlink()
-        return luggage
+        return bundle
 
     def kill_a_busy_worker():
         try:
@@ -107,7 +107,7 @@ def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed
         finally:
             (gate / "open").touch()
 
-    monkeypatch.setattr(Luggage, "pack", pack_and_burn)
+    monkeypatch.setattr(Bundle, "pack", pack_and_burn)
     with ThreadPoolExecutor() as pool:
         killing = pool.submit(kill_a_busy_worker)
         assert games_of(Settings("maori", bots, out=tmp_path / "far", scheduler=address, **common)) == local
@@ -148,8 +148,8 @@ def test_a_games_file_travels_and_so_does_a_checkpoint_without_the_rest_of_its_r
     (tmp_path / "run" / "agent.safetensors").write_text("weights")
     (tmp_path / "run" / "progress.csv").touch()
     dice = f"{DATA}/arena/dice.py:Dice"
-    luggage = Luggage.pack(Event.of(dice, make_game(dice, {}), [f"{tmp_path / 'run'}:sims=0", "greedy"], 0, 10), [])
-    event, _ = luggage.unpack(tmp_path / "far")
+    bundle = Bundle.pack(Event.of(dice, make_game(dice, {}), [f"{tmp_path / 'run'}:sims=0", "greedy"], 0, 10), [])
+    event, _ = bundle.unpack(tmp_path / "far")
     path, game_file = sorted(filter(Path.is_file, (tmp_path / "far").rglob("*")), key=lambda path: path.name)
     assert event.game == f"{game_file}:Dice"
     assert path.read_text() == "weights"

@@ -13,7 +13,7 @@ from support import DATA
 
 from agents.checkpoints import Checkpoint
 from experiments import folders, tournament, train
-from experiments.arena.games_file import Ledger
+from experiments.arena.games_file import GamesFile
 from experiments.play.archive import Archive
 from experiments.training import memory
 from experiments.training.loop import Loop
@@ -153,14 +153,14 @@ def test_a_stopped_run_keeps_no_older_evaluation_or_report(tmp_path, monkeypatch
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, ZeroDivisionError])
 def test_a_stopped_tournament_rewrites_its_standings_and_report(tmp_path, monkeypatch, stop):
     match(tmp_path)
-    add = Ledger.add
+    add = GamesFile.add
 
-    def add_then_stop(ledger, record):
-        add(ledger, record)
+    def add_then_stop(games_file, record):
+        add(games_file, record)
         if record.deal == 5:
             raise stop
 
-    monkeypatch.setattr(Ledger, "add", add_then_stop)
+    monkeypatch.setattr(GamesFile, "add", add_then_stop)
     with pytest.raises(stop):
         match(tmp_path, resume=True, games=100)
     assert "random,10," in (tmp_path / "standings.csv").read_text()

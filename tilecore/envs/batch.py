@@ -1,4 +1,4 @@
-"""`Batch`: the engine room of every environment adapter."""
+"""`Batch`: the games behind every environment adapter."""
 
 import functools
 import secrets
@@ -11,7 +11,7 @@ from tilecore.checks import as_integer, brief, check_choice, check_integer, chec
 from tilecore.compiled import compiled
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
-from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, FINISHED, SAME_STEP, SETTINGS, TABLE
+from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, ENV, FINISHED, SAME_STEP, SETTINGS
 from tilecore.game import Game, check_option_names
 from tilecore.jit import Array
 from tilecore.kernels.bitboards import bits_of
@@ -19,7 +19,7 @@ from tilecore.kernels.hooks import ACTION
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.observations import Observation, Observer
 from tilecore.options import ENVIRONMENT_KEYWORDS
-from tilecore.parallel import Crew
+from tilecore.parallel import ParallelFor
 from tilecore.state import State, history
 
 Options: TypeAlias = Mapping[str, Any] | None
@@ -29,7 +29,7 @@ _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.S
 
 
 class Batch:
-    """Games side by side. `reset` and `step` return their observations as rows, and update `masks` and `tables`."""
+    """Games side by side. `reset` and `step` return their observations as rows, and update `masks` and `envs`."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Batch:
         self.observer = Observer(game, observation)
         self.opponents = Opponents(game, opponent)
         self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
-        self._crew, self._describers = Crew(threads), Crew(threads)
+        self._parallel, self._describers = ParallelFor(threads), ParallelFor(threads)
         self._row_size = 0 if observation == "actions" else self.observer.size
         log_length = compiled(game).setup.max_moves if keeps_moves or self.opponents.agents else 0
         if size * (4 * self.observer.size + 2 * log_length) > MAX_BATCH_BYTES:
@@ -73,7 +73,7 @@ class Batch:
         settings["max_margin"] = compiled(game).setup.max_margin
         settings["observes_flat"] = self._row_size > 0
 
-        self.tables = np.zeros(size, TABLE)
+        self.envs = np.zeros(size, ENV)
         self.masks = np.zeros((size, game.num_actions), np.int8)
         self.is_ready = False
         self._states = np.repeat(compiled(game).start, size * (2 if autoreset == SAME_STEP else 1) + 1)
@@ -85,7 +85,7 @@ class Batch:
         return bool(self._seeded.any())
 
     def reset(self, seeds: Sequence[int | None], options: Options | list[Options] = None) -> Array:
-        """Start new games. A table with no seed goes on with its stream. A list has options for each table."""
+        """Start new games. An environment with no seed goes on with its stream. A list has options for each env."""
         if isinstance(options, list) and len(options) != self.size:
             raise ValueError(f"a list of options must have {self.size} items, not {len(options)}")
         each = options if isinstance(options, list) else [options] * self.size
@@ -99,18 +99,18 @@ class Batch:
         for start in starts.values():
             self._check_start(start)
         self._seed(seeds, indices)
-        self.tables["stage"][indices] = DEALING
+        self.envs["stage"][indices] = DEALING
         for index, start in starts.items():
-            self.tables["stage"][index], self._states[index] = ADOPTING, start.position[0]
+            self.envs["stage"][index], self._states[index] = ADOPTING, start.position[0]
             if self._logs.size:
                 self._logs[index, : len(history(start))] = history(start)
-                self.tables["logged"][index] = len(history(start))
-        self.tables["terminated"] = False
-        self.tables["rewards"] = 0
+                self.envs["logged"][index] = len(history(start))
+        self.envs["terminated"] = False
+        self.envs["rewards"] = 0
         return self._run(stepping.STARTING)
 
     def step(self, actions: Any) -> Array:
-        """Play one action at each table."""
+        """Play one action in each environment."""
         if isinstance(actions, list | tuple):  # NumPy would take a bool among integers for one.
             actions = [as_integer(action) for action in actions]
         elif not isinstance(actions, np.ndarray) and hasattr(actions, "tolist"):  # A tensor may be on a GPU.
@@ -121,9 +121,9 @@ class Batch:
         if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
             raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} in the shape {actions.shape}")
         if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
-            for index in np.flatnonzero(self.tables["stage"] == AWAITING).tolist():
+            for index in np.flatnonzero(self.envs["stage"] == AWAITING).tolist():
                 self._check_action(index, actions[index].item())
-        self.tables["action"] = actions
+        self.envs["action"] = actions
         return self._run(stepping.ACTING)
 
     def step_one(self, action: Any) -> Array:
@@ -133,7 +133,7 @@ class Batch:
             action = as_integer(action)
         elif self._raises or not 0 <= action < self.game.num_actions:
             self._check_action(0, action)
-        self.tables["action"] = action
+        self.envs["action"] = action
         return self._run(stepping.ACTING)
 
     def show(self) -> Array:
@@ -141,27 +141,27 @@ class Batch:
         return self._run(stepping.STARTING)
 
     def arrays(self) -> dict[str, Array]:
-        """All that changes in play, for saving and for restoring in place."""
-        return {"tables": self.tables, "states": self._states, "logs": self._logs}
+        """All that changes in play, for saving and for restoring in place. Saved runs have these keys."""
+        return {"tables": self.envs, "states": self._states, "logs": self._logs}
 
     def state(self, index: int) -> State:
-        """A copy of a table's position."""
-        history = self._logs[index, : self.tables["logged"][index]].tolist()
+        """A copy of an environment's position."""
+        history = self._logs[index, : self.envs["logged"][index]].tolist()
         return State(self.game, self._states[index : index + 1].copy(), history)
 
     def final_observation(self, index: int) -> Observation:
         """The last observation of the game that this step ended and replaced."""
         final = self.size + index
-        return self.observer.of(self._states[final : final + 1], int(self.tables["last_seat"][index]))
+        return self.observer.of(self._states[final : final + 1], int(self.envs["last_seat"][index]))
 
     def result(self, index: int) -> dict[str, Any]:
         """How the game that this step ended came out."""
-        table, players = self.tables[index], self.game.players
+        env, players = self.envs[index], self.game.players
         return {
-            "scores": table["scores"][:players].tolist(),
-            "winners": bits_of(table["winners"]),
-            "seat": int(table["last_seat"]),
-            "illegal": bool(table["illegal"]),
+            "scores": env["scores"][:players].tolist(),
+            "winners": bits_of(env["winners"]),
+            "seat": int(env["last_seat"]),
+            "illegal": bool(env["illegal"]),
         }
 
     def _check_start(self, start: object) -> None:
@@ -174,7 +174,7 @@ class Batch:
         if not is_integer(action):
             raise ValueError(f"an action must be an integer, not {brief(action)}")
         number = check_integer("an action", action, 0, self.game.num_actions - 1)
-        if self._raises and self.is_ready and self.tables["stage"][index] != FINISHED and not self.masks[index, number]:
+        if self._raises and self.is_ready and self.envs["stage"][index] != FINISHED and not self.masks[index, number]:
             self.state(index).play(number)  # Raises IllegalMove, with the reason.
 
     def _seed(self, seeds: Sequence[int | None], indices: Array) -> None:
@@ -183,7 +183,7 @@ class Batch:
             secrets.randbits(63) if (seed := seeds[index]) is None else check_seed(seed) & MAX_SEED for index in due
         ]
         if due:
-            compiled(self.game).engine[stepping.seed_tables](self.tables, np.array(due), np.array(values))
+            compiled(self.game).engine[stepping.seed_envs](self.envs, np.array(due), np.array(values))
             self._seeded[due] = True
 
     def _run(self, call: int) -> Array:
@@ -192,19 +192,19 @@ class Batch:
         self.is_ready = False
         game, size = self.game, self.size
         rows = np.empty((size, self._row_size), np.float32)
-        arguments = (compiled(game).rulebook, self._config, self._states, self.tables, self._logs, rows, self.masks)
-        step_tables = compiled(game).engine[stepping.step_tables]
-        first_games = self.tables["games"].copy() if self.opponents.agents else 0
+        arguments = (compiled(game).rulebook, self._config, self._states, self.envs, self._logs, rows, self.masks)
+        step_envs = compiled(game).engine[stepping.step_envs]
+        first_games = self.envs["games"].copy() if self.opponents.agents else 0
         while (
-            step_tables(*arguments, call, 0, 1)
+            step_envs(*arguments, call, 0, 1)
             if size == 1
-            else self._crew.run(functools.partial(step_tables, *arguments, call), size)
+            else self._parallel.run(functools.partial(step_envs, *arguments, call), size)
         ):
-            if (self.tables["games"] - first_games).max() > stepping.MAX_DEALS:
+            if (self.envs["games"] - first_games).max() > stepping.MAX_DEALS:
                 raise ValueError(stepping.NO_FIRST_MOVE)
-            self.opponents.reply(self.tables, self._states, self.state)
+            self.opponents.reply(self.envs, self._states, self.state)
             call = stepping.ANSWERING
         self.is_ready = True
         if not self._row_size:
-            rows = self.observer.describe(self._states, self.tables["seat"], self._describers)
+            rows = self.observer.describe(self._states, self.envs["seat"], self._describers)
         return rows

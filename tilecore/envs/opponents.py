@@ -25,17 +25,17 @@ class Opponents:
         self.policies = [_policy(game, bot) for bot in listed]
         self.agents = {place: bot for place, bot in enumerate(listed) if self.policies[place] == PYTHON}
 
-    def reply(self, tables: Array, states: Array, state_at: Callable[[int], State]) -> None:
-        """Write an action at every table that waits for an agent."""
-        waiting = np.flatnonzero((tables["stage"] == REPLYING) | (tables["stage"] == OPENING))
+    def reply(self, envs: Array, states: Array, state_at: Callable[[int], State]) -> None:
+        """Write an action in every environment that waits for an agent."""
+        waiting = np.flatnonzero((envs["stage"] == REPLYING) | (envs["stage"] == OPENING))
         players = states["player"][waiting]
-        places = players - (players > tables["seat"][waiting])
+        places = players - (players > envs["seat"][waiting])
         for place, agent in self.agents.items():
             indices = waiting[places == place]
             if not len(indices):
                 continue
             if hasattr(agent, "reset"):
-                self._announce_games(place, agent, tables, indices)
+                self._announce_games(place, agent, envs, indices)
             positions = [state_at(index) for index in indices.tolist()]
             copies = [position.copy() for position in positions]
             moves = agent.act_batch(copies) if hasattr(agent, "act_batch") else [agent.act(copy) for copy in copies]
@@ -46,14 +46,14 @@ class Opponents:
                     position.play(move)
                 except IllegalMove as error:
                     raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
-            tables["action"][indices] = [history(position)[-1] for position in positions]
+            envs["action"][indices] = [history(position)[-1] for position in positions]
 
-    def _announce_games(self, place: int, agent: Any, tables: Array, indices: Array) -> None:
+    def _announce_games(self, place: int, agent: Any, envs: Array, indices: Array) -> None:
         """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
         first_place = next(other for other, bot in self.agents.items() if bot is agent)
-        for index in indices[tables["announced"][indices, first_place] != tables["games"][indices]]:
-            tables["announced"][index, first_place] = tables["games"][index]
-            agent.reset((int(tables["deals"]["counter"][index]) + first_place) % 2**32)
+        for index in indices[envs["announced"][indices, first_place] != envs["games"][indices]]:
+            envs["announced"][index, first_place] = envs["games"][index]
+            agent.reset((int(envs["deals"]["counter"][index]) + first_place) % 2**32)
 
 
 def _policy(game: Game, bot: Any) -> int:

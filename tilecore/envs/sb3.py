@@ -51,13 +51,13 @@ class Sb3Env(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         batch = self._batch
         rows = batch.step(self._actions)
-        dones, infos = batch.tables["terminated"].copy(), self._infos()
-        self._returns += batch.tables["reward"]
+        dones, infos = batch.envs["terminated"].copy(), self._infos()
+        self._returns += batch.envs["reward"]
         self._lengths += 1
         for index in np.flatnonzero(dones).tolist():
             infos[index]["episode"] = self._end_episode(index)
             infos[index].update(batch.result(index), terminal_observation=batch.final_observation(index))
-        return batch.observer.cut(rows), batch.tables["reward"].astype(np.float32), dones, infos
+        return batch.observer.cut(rows), batch.envs["reward"].astype(np.float32), dones, infos
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name == "state":
@@ -101,7 +101,7 @@ class Sb3Env(VecEnv):
             {"action_mask": mask, "TimeLimit.truncated": False} for mask in batch.masks.copy()
         ]
         if batch.self_play:
-            rewards = batch.tables["rewards"][:, : self.game.players].copy()
-            for info, player, reward in zip(infos, batch.tables["seat"].tolist(), rewards, strict=True):
+            rewards = batch.envs["rewards"][:, : self.game.players].copy()
+            for info, player, reward in zip(infos, batch.envs["seat"].tolist(), rewards, strict=True):
                 info.update(player=player, rewards=reward)
         return infos

@@ -43,18 +43,18 @@ class Env(PlainSpec, gymnasium.Env[Any, Any]):
         if seed is None and not self._batch.is_seeded:
             seed = own_seed(self)
         rows = self._batch.reset([seed], options)
-        if self._batch.tables["stage"][0] == FINISHED:
+        if self._batch.envs["stage"][0] == FINISHED:
             raise ValueError(NO_FIRST_MOVE)
         return self._batch.observer.cut(rows[0]), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._batch
         rows = batch.step_one(action)
-        table, info = batch.tables[0], self._info()
-        terminated = bool(table["stage"] == FINISHED)
+        env, info = batch.envs[0], self._info()
+        terminated = bool(env["stage"] == FINISHED)
         if terminated:
             info.update(batch.result(0))
-        return batch.observer.cut(rows[0]), float(table["reward"]), terminated, False, info
+        return batch.observer.cut(rows[0]), float(env["reward"]), terminated, False, info
 
     def render(self) -> Any:
         return self._renderer.render(self.state)
@@ -66,8 +66,8 @@ class Env(PlainSpec, gymnasium.Env[Any, Any]):
         batch = self._batch
         info: dict[str, Any] = {"action_mask": batch.masks[0].copy()}
         if batch.self_play:
-            table = batch.tables[0]
-            info["player"], info["rewards"] = int(table["seat"]), table["rewards"][: self.game.players].copy()
+            env = batch.envs[0]
+            info["player"], info["rewards"] = int(env["seat"]), env["rewards"][: self.game.players].copy()
         if self.render_mode == "human":
             self.render()
         return info

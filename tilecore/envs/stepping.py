@@ -1,7 +1,7 @@
 """The kernel that steps a batch of environments. A single environment is a batch of one.
 
-A *table* is one environment: its game's shuffle, the learner's seat, and the stage it has reached.
-When an opponent written in Python is to move, the table waits, and the kernel is called again.
+An `ENV` record holds one environment's shuffle, the learner's seat, and the stage it has reached.
+When an opponent written in Python is to move, the env waits, and the kernel is called again.
 """
 
 import numpy as np
@@ -41,7 +41,7 @@ AWAITING = 0  # The learner is to move.
 REPLYING = 1  # The others are answering its move.
 FINISHED = 2
 DEALING = 3  # A new game is due.
-ADOPTING = 4  # A new game is due, from the position that is already at the table.
+ADOPTING = 4  # A new game is due, from the position that is already in place.
 OPENING = 5  # The others are playing up to the learner's first move.
 
 SETTINGS = np.dtype(
@@ -57,7 +57,7 @@ SETTINGS = np.dtype(
     align=True,
 )
 
-TABLE = np.dtype(
+ENV = np.dtype(
     [
         ("deals", RNG),
         ("opponent_rng", RNG),
@@ -83,125 +83,125 @@ TABLE = np.dtype(
 
 
 @kernel
-def _move(rules: Struct, state: Struct, table: Struct, log: Array, move: int) -> None:
+def _move(rules: Struct, state: Struct, env: Struct, log: Array, move: int) -> None:
     if len(log):
-        if table.logged == len(log):
+        if env.logged == len(log):
             raise ValueError("a game is longer than the max_moves that its Setup gives")
-        log[table.logged] = move_code(rules, state, move)
-        table.logged += 1
+        log[env.logged] = move_code(rules, state, move)
+        env.logged += 1
     play(rules, state, move)
 
 
 @kernel
-def _play_others(rules: Struct, settings: Struct, state: Struct, table: Struct, log: Array) -> bool:
+def _play_others(rules: Struct, settings: Struct, state: Struct, env: Struct, log: Array) -> bool:
     """Play up to the learner's turn or the end. Return False on meeting an opponent written in Python."""
     moves = 0
     while state.player != OVER:
         moves = one_more(moves)
         if state.player == CHANCE:
-            move = deal(rules, state, table.streams)
-        elif settings.self_play or state.player == table.seat:
+            move = deal(rules, state, env.streams)
+        elif settings.self_play or state.player == env.seat:
             break
         else:
-            policy = settings.opponents[state.player - (state.player > table.seat)]
+            policy = settings.opponents[state.player - (state.player > env.seat)]
             if policy == PYTHON:
                 return False
-            move = policy_action(rules, state, policy, table.opponent_rng)
-        _move(rules, state, table, log, move)
+            move = policy_action(rules, state, policy, env.opponent_rng)
+        _move(rules, state, env, log, move)
     return True
 
 
 @kernel
-def _begin_game(rules: Struct, settings: Struct, start: Struct, state: Struct, table: Struct) -> None:
-    shuffle(table.streams, random_seed(table.deals))
-    seed_stream(table.opponent_rng, random_seed(table.deals), 0)
-    table.seat = below(table.deals, rules.players)
-    if table.stage == DEALING:
+def _begin_game(rules: Struct, settings: Struct, start: Struct, state: Struct, env: Struct) -> None:
+    shuffle(env.streams, random_seed(env.deals))
+    seed_stream(env.opponent_rng, random_seed(env.deals), 0)
+    env.seat = below(env.deals, rules.players)
+    if env.stage == DEALING:
         assign(state, start)
-        table.logged = 0
+        env.logged = 0
     elif state.player != CHANCE:
-        table.seat = state.player
+        env.seat = state.player
     if settings.seat != ANY_SEAT:
-        table.seat = settings.seat
-    clear(table.paid)
-    table.games += 1
+        env.seat = settings.seat
+    clear(env.paid)
+    env.games += 1
 
 
 @kernel
-def _pay(rules: Struct, settings: Struct, state: Struct, table: Struct) -> None:
+def _pay(rules: Struct, settings: Struct, state: Struct, env: Struct) -> None:
     """Bring each seat's total reward up to what the position now deserves."""
-    table.terminated = table.illegal or state.player == OVER
+    env.terminated = env.illegal or state.player == OVER
     points = local_array(MAX_PLAYERS, np.float64)
-    if table.terminated:
-        write_scores(rules, state, table.scores)
-        table.winners = winning_seats(rules, state, table.scores, table.seat if table.illegal else NOBODY)
-        table.last_seat = table.seat
+    if env.terminated:
+        write_scores(rules, state, env.scores)
+        env.winners = winning_seats(rules, state, env.scores, env.seat if env.illegal else NOBODY)
+        env.last_seat = env.seat
     elif settings.reward != SHAPED:
         return
     for seat in range(rules.players):
-        points[seat] = table.scores[seat] if table.terminated else forecast(rules, state, seat)
+        points[seat] = env.scores[seat] if env.terminated else forecast(rules, state, seat)
     for seat in range(rules.players):
         if settings.reward == WIN:
-            due = win_reward(rules.players, table.winners, seat)
-        elif table.illegal and seat == table.seat:
+            due = win_reward(rules.players, env.winners, seat)
+        elif env.illegal and seat == env.seat:
             due = -settings.max_margin
         else:
             due = margin(rules.players, points, seat)
-        table.rewards[seat] = due - table.paid[seat]
-        table.paid[seat] = due
-    table.reward = table.rewards[table.seat]
+        env.rewards[seat] = due - env.paid[seat]
+        env.paid[seat] = due
+    env.reward = env.rewards[env.seat]
 
 
 @kernel
-def _act(rules: Struct, settings: Struct, state: Struct, table: Struct, log: Array, mask: Array) -> None:
-    table.reward, table.terminated, table.illegal = 0.0, False, False
-    clear(table.rewards)
-    if table.stage == AWAITING:
-        table.illegal = not mask[table.action]
-        if not table.illegal:
-            _move(rules, state, table, log, table.action)
-        table.stage = REPLYING
-    elif table.stage == FINISHED and settings.autoreset == NEXT_STEP:
-        table.stage = DEALING
+def _act(rules: Struct, settings: Struct, state: Struct, env: Struct, log: Array, mask: Array) -> None:
+    env.reward, env.terminated, env.illegal = 0.0, False, False
+    clear(env.rewards)
+    if env.stage == AWAITING:
+        env.illegal = not mask[env.action]
+        if not env.illegal:
+            _move(rules, state, env, log, env.action)
+        env.stage = REPLYING
+    elif env.stage == FINISHED and settings.autoreset == NEXT_STEP:
+        env.stage = DEALING
 
 
 @kernel
 def _settle(
-    rules: Struct, settings: Struct, start: Struct, state: Struct, table: Struct, final: Struct, log: Array
+    rules: Struct, settings: Struct, start: Struct, state: Struct, env: Struct, final: Struct, log: Array
 ) -> bool:
-    """Go on to the learner's next decision or to a finished game. Return False if the table must wait."""
+    """Go on to the learner's next decision or to a finished game. Return False if the env must wait."""
     deals = 0
-    while table.stage != AWAITING and table.stage != FINISHED:
-        if table.stage == DEALING or table.stage == ADOPTING:
+    while env.stage != AWAITING and env.stage != FINISHED:
+        if env.stage == DEALING or env.stage == ADOPTING:
             deals += 1
             if deals > MAX_DEALS:
                 raise ValueError(NO_FIRST_MOVE)
-            _begin_game(rules, settings, start, state, table)
-            table.stage = OPENING
-        forfeited = table.stage == REPLYING and table.illegal
-        if not forfeited and not _play_others(rules, settings, state, table, log):
+            _begin_game(rules, settings, start, state, env)
+            env.stage = OPENING
+        forfeited = env.stage == REPLYING and env.illegal
+        if not forfeited and not _play_others(rules, settings, state, env, log):
             return False
-        if table.stage == REPLYING:
-            _pay(rules, settings, state, table)
+        if env.stage == REPLYING:
+            _pay(rules, settings, state, env)
         if not forfeited and state.player != OVER:
-            table.seat, table.stage = state.player, AWAITING
-        elif settings.autoreset != NEVER and table.stage == OPENING:  # It ended before the learner had a move.
-            table.stage = DEALING
+            env.seat, env.stage = state.player, AWAITING
+        elif settings.autoreset != NEVER and env.stage == OPENING:  # It ended before the learner had a move.
+            env.stage = DEALING
         elif settings.autoreset == SAME_STEP:
             assign(final, state)
-            table.stage = DEALING
+            env.stage = DEALING
         else:
-            table.stage = FINISHED
+            env.stage = FINISHED
     return True
 
 
 @kernel
-def _show(rules: Struct, settings: Struct, state: Struct, table: Struct, row: Array, mask: Array) -> None:
+def _show(rules: Struct, settings: Struct, state: Struct, env: Struct, row: Array, mask: Array) -> None:
     if settings.observes_flat:
         clear(row)
-        observe(rules, state, table.seat, row)
+        observe(rules, state, env.seat, row)
     clear(mask)
-    if table.stage == FINISHED:
+    if env.stage == FINISHED:
         mask[0] = 1
     else:
         actions = local_array(MAX_ACTIONS, ACTION)
@@ -210,11 +210,11 @@ def _show(rules: Struct, settings: Struct, state: Struct, table: Struct, row: Ar
 
 
 @kernel
-def step_tables(
+def step_envs(
     rulebook: Array,
     config: Array,
     states: Array,
-    tables: Array,
+    envs: Array,
     logs: Array,
     rows: Array,
     masks: Array,
@@ -222,28 +222,28 @@ def step_tables(
     first: int,
     stop: int,
 ) -> int:
-    """Play on at each table, and return how many wait for an opponent written in Python.
+    """Play on in each environment, and return how many wait for an opponent written in Python.
 
-    `states` holds each table's position, then each table's last finished game, then the first position.
+    `states` holds each env's position, then each env's last finished game, then the first position.
     """
     rules, settings, waiting = rulebook[0], config[0], 0
     for index in range(first, stop):
-        state, table, log = states[index], tables[index], logs[index]
+        state, env, log = states[index], envs[index], logs[index]
         if call == ACTING:
-            _act(rules, settings, state, table, log, masks[index])
+            _act(rules, settings, state, env, log, masks[index])
         elif call == ANSWERING:
-            if table.stage != REPLYING and table.stage != OPENING:
+            if env.stage != REPLYING and env.stage != OPENING:
                 continue
-            _move(rules, state, table, log, table.action)
-        final = states[len(tables) + index] if settings.autoreset == SAME_STEP else state
-        if _settle(rules, settings, states[-1], state, table, final, log):
-            _show(rules, settings, state, table, rows[index], masks[index])
+            _move(rules, state, env, log, env.action)
+        final = states[len(envs) + index] if settings.autoreset == SAME_STEP else state
+        if _settle(rules, settings, states[-1], state, env, final, log):
+            _show(rules, settings, state, env, rows[index], masks[index])
         else:
             waiting += 1
     return waiting
 
 
 @kernel
-def seed_tables(tables: Array, indices: Array, seeds: Array) -> None:
+def seed_envs(envs: Array, indices: Array, seeds: Array) -> None:
     for number in range(len(indices)):
-        seed_stream(tables[indices[number]].deals, seeds[number], 0)
+        seed_stream(envs[indices[number]].deals, seeds[number], 0)

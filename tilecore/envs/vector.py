@@ -71,7 +71,7 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         batch = self._batch
         rows = batch.step(actions)
-        terminated, info = batch.tables["terminated"].copy(), self._info()
+        terminated, info = batch.envs["terminated"].copy(), self._info()
         if terminated.any():
             results = self._results(terminated)
             info.update(results)
@@ -80,7 +80,7 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
                 for index in np.flatnonzero(terminated).tolist():
                     finals[index] = batch.final_observation(index)
                 info.update(_with_masks({"final_obs": finals, "final_info": results}, terminated))
-        return batch.observer.cut(rows), batch.tables["reward"].copy(), terminated, np.zeros(self.num_envs, bool), info
+        return batch.observer.cut(rows), batch.envs["reward"].copy(), terminated, np.zeros(self.num_envs, bool), info
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
@@ -95,19 +95,19 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         batch = self._batch
         info: dict[str, Array] = {"action_mask": batch.masks.copy()}
         if batch.self_play:
-            info["player"] = batch.tables["seat"].copy()
-            info["rewards"] = batch.tables["rewards"][:, : self.game.players].copy()
+            info["player"] = batch.envs["seat"].copy()
+            info["rewards"] = batch.envs["rewards"][:, : self.game.players].copy()
         if self.render_mode == "human":
             self._renderer.render(batch.state(0))
         return _with_masks(info, np.ones(self.num_envs, bool))
 
     def _results(self, ended: Array) -> dict[str, Any]:
-        tables, players = self._batch.tables, self.game.players
+        envs, players = self._batch.envs, self.game.players
         results = {
-            "scores": tables["scores"][:, :players] * ended[:, None],
-            "winners": ((tables["winners"] * ended)[:, None] & 1 << np.arange(players)).astype(bool),
-            "seat": tables["last_seat"] * ended,
-            "illegal": tables["illegal"] & ended,
+            "scores": envs["scores"][:, :players] * ended[:, None],
+            "winners": ((envs["winners"] * ended)[:, None] & (1 << np.arange(players))).astype(bool),
+            "seat": envs["last_seat"] * ended,
+            "illegal": envs["illegal"] & ended,
         }
         return _with_masks(results, ended)
 

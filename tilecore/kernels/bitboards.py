@@ -25,21 +25,21 @@ COLUMNS = "abcdefg"
 @kernel
 def beside(board: Bitboard) -> Bitboard:
     """The cells that share a side with a cell of the board. Some may lie off the edge."""
-    return board << 1 | board >> 1 | board << ROW | board >> ROW
+    return (board << 1) | (board >> 1) | (board << ROW) | (board >> ROW)
 
 
 @kernel
 def around(board: Bitboard) -> Bitboard:
     """The board, and the cells that touch it by a side or a corner. Some may lie off the edge."""
-    wide = board | board << 1 | board >> 1
-    return wide | wide << ROW | wide >> ROW
+    wide = board | (board << 1) | (board >> 1)
+    return wide | (wide << ROW) | (wide >> ROW)
 
 
 @kernel
 def flood(seeds: Bitboard, within: Bitboard) -> Bitboard:
     """The cells of `within` that are joined to a seed by their sides."""
     while True:
-        grown = seeds | beside(seeds) & within
+        grown = seeds | (beside(seeds) & within)
         grown |= beside(grown) & within  # Two steps a pass halve the branches.
         if grown == seeds:
             return seeds
@@ -66,7 +66,7 @@ def rectangle(height: int, width: int) -> list[int]:
 
 
 def bits_of(board: Bitboard) -> list[int]:
-    return [bit for bit in range(int(board).bit_length()) if int(board) >> bit & 1]
+    return [bit for bit in range(int(board).bit_length()) if (int(board) >> bit) & 1]
 
 
 def cell_name(bit: int) -> str:

@@ -90,14 +90,14 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
 
 
 @hook
-def inputs(rules: Struct, state: Struct, seat: int, sheet: Struct) -> None:
-    """For the value network: describe the seat's position on a sheet (see `tilecore.kernels.sparse`)."""
-    to_move = sheet.input_count - 1  # The last input. The others are the flat observation.
+def inputs(rules: Struct, state: Struct, seat: int, sparse: Struct) -> None:
+    """For the value network: mark the seat's inputs that are not zero (see `sparse`)."""
+    to_move = sparse.input_count - 1  # The last input. The others are the flat observation.
     flat = local_array(MAX_MARKS, np.float32)[:to_move]
     clear(flat)
     observe(rules, state, seat, flat)
     for index in range(len(flat)):
         if flat[index]:
-            mark(sheet, index, flat[index])
-    mark(sheet, to_move, 1.0 * (state.player == seat))
-    end_part(sheet)
+            mark(sparse, index, flat[index])
+    mark(sparse, to_move, 1.0 * (state.player == seat))
+    end_part(sparse)

@@ -25,7 +25,7 @@ def winning_seats(rules: Struct, state: Struct, scores: Array, forfeiter: int) -
         standing = scores[seat] * TIEBREAK_SPAN + tiebreak(rules, state, seat)
         if seat == forfeiter or standing < best:
             continue
-        winners = (winners if standing == best else 0) | 1 << seat
+        winners = (winners if standing == best else 0) | (1 << seat)
         best = standing
     return winners
 
@@ -35,8 +35,8 @@ def win_reward(players: int, winners: int, seat: int) -> float:
     """1 for a win alone, and 0 on average over the seats."""
     sharers = 0
     for other in range(MAX_PLAYERS):
-        sharers += winners >> other & 1
-    return (players * (winners >> seat & 1) / sharers - 1) / (players - 1)
+        sharers += (winners >> other) & 1
+    return (players * ((winners >> seat) & 1) / sharers - 1) / (players - 1)
 
 
 @kernel

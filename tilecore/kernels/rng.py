@@ -17,9 +17,9 @@ _SECOND_MIXER = np.uint64(0x94D049BB133111EB)
 @kernel
 def _mix(seed: Any) -> Any:
     word = np.uint64(seed)
-    word = (word ^ word >> np.uint64(30)) * _FIRST_MIXER
-    word = (word ^ word >> np.uint64(27)) * _SECOND_MIXER
-    return np.int64(word ^ word >> np.uint64(31))
+    word = (word ^ (word >> np.uint64(30))) * _FIRST_MIXER
+    word = (word ^ (word >> np.uint64(27))) * _SECOND_MIXER
+    return np.int64(word ^ (word >> np.uint64(31)))
 
 
 @kernel
@@ -38,7 +38,7 @@ def random_seed(rng: Struct) -> int:
 @kernel
 def below(rng: Struct, limit: int) -> int:
     """A uniform integer from 0 to `limit` - 1, for a limit below 2**31."""
-    return (random_seed(rng) >> 31) * limit >> 32
+    return ((random_seed(rng) >> 31) * limit) >> 32
 
 
 def kernel_seed(seed: int | None, *purpose: int) -> int:

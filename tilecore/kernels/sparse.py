@@ -1,8 +1,8 @@
-"""Sheets: how a game describes one seat's position to the value network.
+"""Sparse inputs: how a game describes one seat's position to the value network.
 
-A sheet lists the few inputs that are not zero, in parts. The network's first layer is applied to
-each part on its own and the results are added. So things of one sort, such as the elements or the
-open islands, share their weights by being parts that use the same inputs.
+A game marks the few inputs that are not zero, in parts. The network's first layer is applied to
+each part on its own and the results are added, as in Deep Sets (Zaheer et al., 2017). So things of one
+sort, such as the elements or the open islands, share their weights by being parts that use the same inputs.
 """
 
 import math
@@ -18,7 +18,7 @@ MAX_MARKS = 4096
 MAX_PARTS = 64
 Group: TypeAlias = tuple[int, ...]
 
-SHEET = np.dtype(
+SPARSE_INPUTS = np.dtype(
     [
         ("input_count", np.int64),
         ("marks", np.uint32),
@@ -44,9 +44,9 @@ class Numbering:
 
 
 @kernel
-def mark(sheet: Struct, index: int, value: float) -> None:
-    sheet.inputs[sheet.marks], sheet.values[sheet.marks] = index, value
-    sheet.marks += 1
+def mark(sparse: Struct, index: int, value: float) -> None:
+    sparse.inputs[sparse.marks], sparse.values[sparse.marks] = index, value
+    sparse.marks += 1
 
 
 @kernel
@@ -56,47 +56,47 @@ def _clamped(key: int, size: int) -> int:
 
 
 @kernel
-def mark_amount(sheet: Struct, group: Group, amount: float) -> None:
+def mark_amount(sparse: Struct, group: Group, amount: float) -> None:
     """Give a group of one input a value."""
     first, _ = group
-    mark(sheet, first, amount)
+    mark(sparse, first, amount)
 
 
 @kernel
-def mark_one(sheet: Struct, group: Group, key: int) -> None:
+def mark_one(sparse: Struct, group: Group, key: int) -> None:
     first, size = group
-    mark(sheet, first + _clamped(key, size), 1.0)
+    mark(sparse, first + _clamped(key, size), 1.0)
 
 
 @kernel
-def mark_lead(sheet: Struct, group: Group, lead: int) -> None:
+def mark_lead(sparse: Struct, group: Group, lead: int) -> None:
     """Mark one input of a group whose middle stands for 0."""
     _, size = group
-    mark_one(sheet, group, lead + size // 2)
+    mark_one(sparse, group, lead + size // 2)
 
 
 @kernel
-def mark_pair(sheet: Struct, group: Group, row: int, column: int) -> None:
+def mark_pair(sparse: Struct, group: Group, row: int, column: int) -> None:
     first, rows, columns = group
-    mark_one(sheet, (first + _clamped(row, rows) * columns, columns), column)
+    mark_one(sparse, (first + _clamped(row, rows) * columns, columns), column)
 
 
 @kernel
-def mark_triple(sheet: Struct, group: Group, plane: int, row: int, column: int) -> None:
+def mark_triple(sparse: Struct, group: Group, plane: int, row: int, column: int) -> None:
     first, planes, rows, columns = group
-    mark_pair(sheet, (first + _clamped(plane, planes) * rows * columns, rows, columns), row, column)
+    mark_pair(sparse, (first + _clamped(plane, planes) * rows * columns, rows, columns), row, column)
 
 
 @kernel
-def mark_cells(sheet: Struct, group: Group, board: Bitboard) -> None:
+def mark_cells(sparse: Struct, group: Group, board: Bitboard) -> None:
     """Mark one input for each set bit."""
     first, _ = group
     while board:
-        mark(sheet, first + lowest_bit(board), 1.0)
+        mark(sparse, first + lowest_bit(board), 1.0)
         board &= board - 1
 
 
 @kernel
-def end_part(sheet: Struct) -> None:
-    sheet.part_ends[sheet.parts] = sheet.marks
-    sheet.parts += 1
+def end_part(sparse: Struct) -> None:
+    sparse.part_ends[sparse.parts] = sparse.marks
+    sparse.parts += 1

@@ -26,7 +26,7 @@ class Fault(Exception):
     """A bot failed to move. The text is the reason for its forfeit."""
 
 
-class Guest:
+class BotProcess:
     """Stands in for a user's bot. Its process is kept between games, and started anew if it is lost."""
 
     def __init__(self, event: Event, bot: int) -> None:

@@ -15,11 +15,11 @@ from experiments.arena.workers.children import Child, Home
 from experiments.games import BUILT_IN
 
 MAX_BYTES = 500_000_000
-_ROOT = "<luggage>"
+_ROOT = "<bundle>"
 
 
 @dataclass(frozen=True)
-class Luggage:
+class Bundle:
     """Files by their path from this machine's root. Unpacked under a folder, they lie to each other as here."""
 
     event: Event
@@ -29,7 +29,7 @@ class Luggage:
     import_path: list[str]
 
     @classmethod
-    def pack(cls, event: Event, bot_sources: Iterable[Path]) -> "Luggage":
+    def pack(cls, event: Event, bot_sources: Iterable[Path]) -> "Bundle":
         paths = {*bot_sources, *_game_sources(event)}
 
         def take(path: Path) -> str:

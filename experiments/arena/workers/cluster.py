@@ -1,4 +1,4 @@
-"""A Dask cluster as a venue. Only `--scheduler` imports this module."""
+"""A Dask cluster as an executor. Only `--scheduler` imports this module."""
 
 import contextlib
 import functools
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.arena.referee import Played
-from experiments.arena.workers.bundle import Luggage
+from experiments.arena.workers.bundle import Bundle
 from experiments.arena.workers.executors import Referees
 from tilecore.checks import optional_import
 
@@ -23,11 +23,11 @@ CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 2.0
 
 
-class _Camp(distributed.WorkerPlugin):
+class _EventPlugin(distributed.WorkerPlugin):
     """An event's place on one worker. Dask sets it up on every worker, even one that joins late."""
 
-    def __init__(self, luggage: Luggage) -> None:
-        self._luggage = luggage
+    def __init__(self, bundle: Bundle) -> None:
+        self._luggage = bundle
         self._version = importlib.metadata.version("tilelab")
 
     def setup(self, worker: Any) -> None:
@@ -42,22 +42,22 @@ class _Camp(distributed.WorkerPlugin):
             self._folder.cleanup()
 
 
-def play_unit(camp: str, first: int, stop: int) -> Played:
-    return distributed.get_worker().plugins[camp].referees.play(range(first, stop))
+def play_unit(plugin: str, first: int, stop: int) -> Played:
+    return distributed.get_worker().plugins[plugin].referees.play(range(first, stop))
 
 
 class Cluster:
     unit_seconds = 1.0
 
-    def __init__(self, address: str, luggage: Luggage) -> None:
-        self._address, self._camp = address, f"tilelab-{uuid.uuid4().hex}"
+    def __init__(self, address: str, bundle: Bundle) -> None:
+        self._address, self._plugin = address, f"tilelab-{uuid.uuid4().hex}"
         self._threads, self._next_census = 0, 0.0
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         try:
-            self._client.register_plugin(_Camp(luggage), name=self._camp)
+            self._client.register_plugin(_EventPlugin(bundle), name=self._plugin)
         except Exception as error:
             self.close()
             raise ValueError(f"the cluster at {address} cannot take the event: {error}") from error
@@ -75,14 +75,14 @@ class Cluster:
 
     def submit(self, numbers: range) -> Callable[[], Played]:
         with self._losses():
-            future = self._client.submit(play_unit, self._camp, numbers.start, numbers.stop, pure=False)
+            future = self._client.submit(play_unit, self._plugin, numbers.start, numbers.stop, pure=False)
         return functools.partial(self._wait, future)
 
     def close(self) -> None:
-        with contextlib.suppress(Exception):  # The scheduler may be gone, and then so is the camp.
+        with contextlib.suppress(Exception):  # The scheduler may be gone, and then so is the plugin.
             if self._client.status == "running":
                 self._client.cancel([distributed.Future(key, self._client) for key in self._client.futures])
-                self._client.unregister_worker_plugin(self._camp)
+                self._client.unregister_worker_plugin(self._plugin)
         with distributed.utils.silence_logging_cmgr(logging.CRITICAL):  # Cutting short a reconnection logs a trace.
             self._client.close()
 

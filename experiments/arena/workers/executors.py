@@ -1,4 +1,4 @@
-"""Sharing out games in units of work, and the venues on this machine that play them."""
+"""Sharing out games in units of work, and the executors on this machine that play them."""
 
 import functools
 import threading
@@ -17,7 +17,7 @@ _UNITS_A_WORKER = 3  # Enough that a worker need not wait while an earlier unit 
 _LOCAL_UNIT_SECONDS = 0.2
 
 
-class Venue(Protocol):
+class Executor(Protocol):
     """Somewhere to play games."""
 
     unit_seconds: float
@@ -32,19 +32,19 @@ class Venue(Protocol):
     def close(self) -> None: ...
 
 
-def play_in_order(venue: Venue, numbers: range) -> Iterator[Played]:
+def play_in_order(executor: Executor, numbers: range) -> Iterator[Played]:
     """Play the games and give them in order. Units begin as single games, and grow if games are quick."""
     waiting: deque[Callable[[], Played]] = deque()
     size, games, seconds = 1, 0, 0.0
     while numbers or waiting:
-        capacity = venue.capacity()
+        capacity = executor.capacity()
         while numbers and len(waiting) < capacity * _UNITS_A_WORKER:
             count = max(1, min(size, len(numbers) // capacity))
-            waiting.append(venue.submit(numbers[:count]))
+            waiting.append(executor.submit(numbers[:count]))
             numbers = numbers[count:]
         played = waiting.popleft()()
         games, seconds = games + len(played.records), seconds + played.seconds
-        size = min(int(venue.unit_seconds * games / seconds), games, _MAX_UNIT_GAMES)
+        size = min(int(executor.unit_seconds * games / seconds), games, _MAX_UNIT_GAMES)
         yield played
 
 
