@@ -23,8 +23,8 @@ MODULES = {
     "experiments.tournament": "Results Settings read_results run",
     "experiments.reports": "write_tournament_report write_training_report",
 }
-GAME = """name kernels observation_version component_format players options num_actions new replay action_name parse_action
-    setup to_text to_svg choices explain_score why_illegal"""
+GAME = """name kernels observation_version component_format players options num_actions
+    new replay action_name parse_action setup to_text to_svg choices explain_score why_illegal"""
 STATE = """game position player is_over moves legal_moves legal_actions action_mask odds sample_chance play copy
     scores winners observation rollouts to_svg"""
 

@@ -122,7 +122,7 @@ def _integer_field(what: str, record: Array, field: str) -> int:
 
 
 def _listed(what: str, values: Any) -> list[Any]:
-    if not isinstance(values, Iterable) or isinstance(values, str | set | frozenset):
+    if not isinstance(values, Iterable) or isinstance(values, set | frozenset):
         raise ValueError(f"{what} must be a list, not {brief(values)}")
     return list(values)
 

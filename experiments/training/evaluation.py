@@ -14,6 +14,7 @@ from tilecore.envs.batch import Batch
 from tilecore.envs.stepping import AWAITING, NEVER
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
+from tilecore.state import results
 
 EVALUATION_FILE = "evaluation.csv"
 _DEALS_AT_ONCE = 512
@@ -41,7 +42,7 @@ def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> A
     while len(playing := np.flatnonzero(batch.envs["stage"] == AWAITING)):
         actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
         batch.step(actions)
-    results = [batch.state(index)._results() for index in range(len(seeds))]
+    ends = [results(batch.state(index)) for index in range(len(seeds))]
     return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in ends])
 
 

@@ -9,15 +9,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import distributed
 import pytest
 
-distributed = pytest.importorskip("distributed")
-
-from experiments.arena.event import Event  # noqa: E402
+from experiments.arena.event import Event
 from experiments.arena.workers import cluster
 from experiments.arena.workers.bundle import Bundle
-from experiments.games import make_game  # noqa: E402
-from experiments.tournament import Settings, read_results, run  # noqa: E402
+from experiments.games import make_game
+from experiments.tournament import Settings, read_results, run
 
 DATA = Path(__file__).parents[1] / "data"
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

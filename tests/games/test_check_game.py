@@ -250,7 +250,6 @@ def kernel_named(name, function):
         ({"rules": np.zeros(1, RULES)}, "rules.players is 0, and the game has 2"),
         ({"action_names": []}, "the number of actions"),
         ({"action_names": map(str, range(4097))}, "the number of actions"),
-        ({"action_names": "abc"}, "action_names must be a list"),
         ({"action_names": range(3)}, "a text for each move"),
         ({"action_names": ["take 1", "Take  1"]}, "'take 1' is repeated"),
         ({"outcome_names": ["heads", "tails"]}, "each pile of outcome_names must be a list"),
