@@ -19,16 +19,17 @@ from tilecore.options import plain
 
 FORMAT = 1
 AGENT_FILE = "agent.safetensors"
-ALGOS = ("ppo", "mcts")
 MAX_BYTES = 2 * 1024**3
 
 
 def _description(game: Game) -> dict[str, Any]:
+    components = compiled(game).components
     return {
         "game": game.name,
         "options": plain(game.options),
-        "components": compiled(game).components.sha256 if compiled(game).components else "",
+        "components": components.sha256 if components else "",
         "observation_version": game.observation_version,
+        "encoder_versions": dict(compiled(game).setup.encoder_versions),
     }
 
 
@@ -37,7 +38,7 @@ def train_command(game: Game, algo: str) -> str:
     changed = {key: value for key, value in compiled(game).arguments().items() if value != getattr(type(game), key)}
     if compiled(game).components and "components" in changed:
         changed["components"] = "FILE"
-    return f"python -m experiments.train {quoted(game.name, *['--algo', 'mcts'] * (algo == 'mcts'), *flags(changed))}"
+    return f"python -m experiments.train {quoted(game.name, *['--algo', algo] * (algo != 'ppo'), *flags(changed))}"
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,17 @@ class Checkpoint:
             trained_for.update(
                 options=dict(json.loads(notes.pop("options"))), observation_version=numbers["observation_version"]
             )
-            algo = ALGOS[ALGOS.index(notes.pop("algo"))]
+            trained_for["encoder_versions"] = dict(json.loads(notes.pop("encoder_versions", "{}")))
+            algo = notes.pop("algo")
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise ValueError(f"{path} has missing or damaged metadata: {type(error).__name__}: {error}") from None
         return cls(tensors, algo, numbers["steps"], trained_for, notes, str(path))
 
-    def check(self, game: Game) -> None:
-        """Refuse a game other than the one it was trained for, naming the difference."""
-        ours, theirs = self.trained_for, _description(game)
+    def check(self, game: Game, encoder: str) -> None:
+        """Refuse a game other than the one it was trained for, naming the difference. Only one encoder counts."""
+        ours, theirs = dict(self.trained_for), _description(game)
+        for description in (ours, theirs):
+            description[f"the version of `{encoder}`"] = description.pop("encoder_versions").get(encoder, 0)
         if ours["game"] == theirs["game"]:
             ours, theirs = {**ours["options"], **ours}, {**theirs["options"], **theirs}
         for key, value in theirs.items():

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from agents.algorithms import trained_agent
 from agents.base import Agent, check_options
 from agents.checkpoints import Checkpoint
 from agents.search.agent import Mcts
-from agents.trained import SHIPPED, Shipped, trained_agent
+from agents.shipped import SHIPPED, Shipped
 from agents.users import UserBot
 from agents.yardsticks import Greedy, Random
 from tilecore.checks import brief, check_seed, suggestion

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.checkpoints import AGENT_FILE
+from agents.shipped import SHIPPED
 from agents.specs import parse
-from agents.trained import SHIPPED
 from experiments.games import BUILT_IN
 from experiments.shell.blame import OUR_PACKAGES, is_users
 from tilecore import Game

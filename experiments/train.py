@@ -2,12 +2,14 @@
 
 import contextlib
 import dataclasses
+import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from agents.algorithms import ALGORITHMS
 from agents.checkpoints import AGENT_FILE
 from agents.specs import as_text
 from experiments import cli, dependencies, folders
@@ -18,7 +20,7 @@ from experiments.shell.signals import endings_as_ctrl_c
 from experiments.shell.terminal import any_encoding
 from experiments.training.evaluation import EVALUATION_FILE, Evaluation, write_evaluation
 from experiments.training.memory import enough_memory
-from experiments.training.settings import SELF, Settings, yardsticks
+from experiments.training.settings import SELF, Settings, given_values, values_of, yardsticks
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.formats.commands import flags, quoted
@@ -45,12 +47,12 @@ class Result:
 
 
 def _saved_values(settings: Settings) -> dict[str, Any]:
-    return {name: value for name, value in settings._values().items() if name not in _NOT_SAVED}
+    return {name: value for name, value in values_of(settings).items() if name not in _NOT_SAVED}
 
 
 def _command(settings: Settings, game: Game) -> str:
     """The command that starts this run."""
-    defaults = Settings(settings.game, settings.options)._values()
+    defaults = values_of(Settings(settings.game, settings.options))
     changed = {name: value for name, value in _saved_values(settings).items() if value != defaults[name]}
     options = {name: game.options.get(name, value) for name, value in settings.options.items()}
     return f"{_PROGRAM} {quoted(settings.game, *flags({**options, **changed, 'seed': settings.seed}))}"
@@ -72,10 +74,10 @@ def _saved_settings(folder: Path, config: dict[str, Any]) -> Settings:
 def _resumed(asked: Settings, folder: Path, config: dict[str, Any]) -> tuple[Settings, list[str]]:
     """A run's settings, and the commands that have changed them. Only the budget and the like may be given anew."""
     saved = _saved_settings(folder, config)
-    given = {name: value for name, value in asked._given().items() if name not in _NOT_SAVED}
+    given = {name: value for name, value in given_values(asked).items() if name not in _NOT_SAVED}
     options = {**saved.options, **given.pop("options", {})}
     free = {name: given.pop(name) for name in _FREE_TO_CHANGE if name in given}
-    folders.check_unchanged(folder, saved._values(), given)
+    folders.check_unchanged(folder, values_of(saved), given)
     if (game := make_game(asked.game, options)) != (original := make_game(asked.game, saved.options)):
         raise ValueError(f"cannot resume {folder}: it trains {original!r}, not {game!r}")
     commands = list(config.get("resumed_with", []))
@@ -84,16 +86,6 @@ def _resumed(asked: Settings, folder: Path, config: dict[str, Any]) -> tuple[Set
     if "steps" in free or "minutes" in free:
         free = {"steps": None, "minutes": None, **free}
     return dataclasses.replace(saved, **free), commands
-
-
-def _trainer(game: Game, settings: Settings) -> "Trainer":
-    if settings.algo == "mcts":
-        from experiments.training.value import ValueTrainer
-
-        return ValueTrainer(game, settings)
-    from experiments.training.ppo import PpoTrainer
-
-    return PpoTrainer(game, settings)
 
 
 @any_encoding()
@@ -118,8 +110,9 @@ def _run_in(folder: Path, asked: Settings) -> Result:
     from experiments.training.loop import Loop, one_torch_thread
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    with one_torch_thread(), enough_memory(game, settings):
-        trainer = _trainer(game, settings)
+    trainer_class = pkgutil.resolve_name(ALGORITHMS[settings.algo].trainer)
+    with one_torch_thread(), enough_memory(trainer_class.bytes_needed(game, settings), settings):
+        trainer = trainer_class(game, settings)
         config = {
             **_saved_values(settings),
             "options": compiled(game).arguments(),
@@ -159,7 +152,7 @@ def _train_and_measure(loop: "Loop", trainer: "Trainer", folder: Path, console: 
     settings = trainer.settings
     console.print(f"Trained for {trainer.steps:,} steps in {loop.seconds / 60:.1f} minutes.")
     console.print(
-        f"Wins{' with no search' * (settings.algo == 'mcts')} on new deals, seats rotated, with 95% intervals:"
+        f"Wins{' with no search' * ALGORITHMS[settings.algo].searches} on new deals, seats rotated, with 95% intervals:"
     )
     against = {}
     for opponent in yardsticks(trainer.game):

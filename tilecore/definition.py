@@ -42,6 +42,8 @@ class Setup:
     """How many values the `features` kernel writes."""
     input_count: int | None = None
     """How many different inputs the `inputs` kernel can name."""
+    encoder_versions: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    """By a kernel's name, such as `features` or `inputs`. Raising one refuses only the checkpoints that read it."""
     typical_margin: float = 1.0
     """A clear win, in points: the unit in which search and learning count margins."""
     typical_worth: float = 1.0

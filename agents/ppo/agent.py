@@ -1,10 +1,10 @@
 """Playing a trained PPO policy, with NumPy alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from agents.base import Agent, Rating, ratings
+from agents.base import Agent, Rating, check_options, ratings
 from agents.checkpoints import Checkpoint
 from tilecore import Game, State
 from tilecore.compiled import compiled
@@ -31,13 +31,16 @@ def actor_shapes(features: int) -> dict[str, tuple[int, ...]]:
 class PpoAgent(Agent):
     """Plays the action that the policy scores highest. Its weights are the policy's, and its values the scores."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, options: Mapping[str, str] | None = None, seed: int | None = None
+    ) -> None:
+        check_options("a PPO agent", options or {}, ())
         self._checkpoint = checkpoint
         self._game: Game | None = None
 
     def check(self, game: Game) -> None:
         if game is not self._game:
-            self._checkpoint.check(game)
+            self._checkpoint.check(game, "features")
             shapes = actor_shapes(compiled(game).feature_count)
             self._weights = {name: self._checkpoint.tensor(name, shape) for name, shape in shapes.items()}
             self._game, self._observer, self._parallel = game, Observer(game, "actions"), ParallelFor(1)

@@ -95,17 +95,17 @@ class LegalRowsBuffer(MaskableDictRolloutBuffer):
 
     def reset(self) -> None:
         super().reset()
-        self._rows: list[Array] = []
+        self.rows: list[Array] = []
 
     def add(self, seen: Any, action: Array, reward: Array, *rest: Any, action_masks: Any = None) -> None:  # type: ignore[override]
-        self._rows.append(seen["actions"][action_masks])
+        self.rows.append(seen["actions"][action_masks])
         super().add(seen, action, reward * self._reward_scale, *rest, action_masks=action_masks)
 
     def get(self, batch_size: int | None = None) -> Generator[MaskableDictRolloutBufferSamples, None, None]:  # type: ignore[override]
         def flat(steps: Array) -> Array:
             return steps.reshape(self.buffer_size * self.n_envs, -1)
 
-        self._rows = [np.concatenate(self._rows)]
+        self.rows = [np.concatenate(self.rows)]
         masks = flat(self.action_masks).astype(bool)
         counts = masks.sum(axis=1)
         starts = counts.cumsum() - counts
@@ -116,7 +116,7 @@ class LegalRowsBuffer(MaskableDictRolloutBuffer):
             seen = {
                 "position": flat(self.observations["position"])[chosen],
                 "mask": masks[chosen],
-                "rows": self._rows[0].take(rows, axis=0),
+                "rows": self.rows[0].take(rows, axis=0),
             }
             tensors = {name: self.to_torch(part, copy=False) for name, part in seen.items()}
             columns = (self.actions, self.values, self.log_probs, self.advantages, self.returns)

@@ -35,5 +35,5 @@ class ValueAgent(Searcher):
         self._checkpoint = checkpoint
 
     def _prepare(self, game: Game) -> tuple[Parameters, Array]:
-        self._checkpoint.check(game)
+        self._checkpoint.check(game, "inputs")
         return LEARNED, aligned(self._checkpoint.tensor("network", network_shape(game)))

@@ -9,6 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from agents.algorithms import ALGORITHMS
 from experiments import folders
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
@@ -96,7 +97,8 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     components = options.pop("components", None)
     shortfall = _shortfall(config, latest)
     final = {} if shortfall else _final(folder, latest.get("steps"))
-    search = " with no search" if config.get("algo") == "mcts" else ""
+    algorithm = ALGORITHMS.get(config.get("algo", ""))
+    search = " with no search" if algorithm and algorithm.searches else ""
     return write_report(
         folder,
         "training.html",

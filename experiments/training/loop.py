@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from agents import Agent
+from agents.algorithms import ALGORITHMS, trained_agent
 from agents.checkpoints import AGENT_FILE, Checkpoint
-from agents.trained import trained_agent
 from experiments import folders
 from experiments.pages.templating import REPORT
 from experiments.shell.signals import deferred_interrupt
@@ -52,7 +52,7 @@ class Loop:
 
     def __init__(self, trainer: Trainer, folder: Path, command: str, console: Console) -> None:
         self._trainer, self._folder, self._command, self._console = trainer, folder, command, console
-        self._settings = trainer.settings
+        self._settings, self._algorithm = trainer.settings, ALGORITHMS[trainer.settings.algo]
         self.seconds = 0.0
         self.is_saved = False
         self._measured_steps = 0
@@ -62,7 +62,7 @@ class Loop:
         if not path.exists() and not (self._folder / AGENT_FILE).exists():
             return  # The run was killed before its first checkpoint.
         checkpoint = Checkpoint.load(path)
-        checkpoint.check(self._trainer.game)
+        checkpoint.check(self._trainer.game, self._algorithm.encoder)
         if checkpoint.notes.get("sha256") != _checksum(checkpoint.tensors):  # Kernels trust the positions in it.
             raise ValueError(f"{path} is damaged: its arrays do not match their checksum")
         try:
@@ -122,7 +122,7 @@ class Loop:
         return Checkpoint.of(trainer.game, self._settings.algo, trainer.steps, trainer.weights(), **notes)
 
     def _quick_agent(self) -> Agent:
-        return trained_agent(self._checkpoint(), {"sims": "0"} if self._settings.algo == "mcts" else {}, seed=0)
+        return trained_agent(self._checkpoint(), {"sims": "0"} if self._algorithm.searches else {}, seed=0)
 
     def _save(self) -> None:
         trainer, snapshot = self._trainer, self._trainer.snapshot()

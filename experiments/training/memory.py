@@ -6,24 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tilecore import Game
-from tilecore.compiled import compiled
-from tilecore.observations import Observer
-
-
-def _bytes_needed(game: Game, settings: Any) -> int:
-    """Roughly, at the peak of an update."""
-    steps = settings.num_envs * settings.rollout_steps
-    if settings.algo == "mcts":
-        return 2 * steps * compiled(game).start.itemsize
-    observation = 4 * Observer(game, "actions").size
-    # Up to four batches of observations are alive at once. About a tenth of each is kept, and then copied.
-    return 4 * settings.num_envs * observation + steps * observation // 5
-
 
 @contextlib.contextmanager
-def enough_memory(game: Game, settings: Any) -> Iterator[None]:
-    needed = _bytes_needed(game, settings)
+def enough_memory(needed: int, settings: Any) -> Iterator[None]:
     try:
         np.empty(needed, np.uint8)  # Asks the system for it, and touches none.
         yield

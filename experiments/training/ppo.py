@@ -16,8 +16,10 @@ from experiments.training.settings import SELF, Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import Game
 from tilecore.compiled import compiled
+from tilecore.envs.batch import Batch
 from tilecore.envs.sb3 import Sb3Env
 from tilecore.jit import Array
+from tilecore.observations import Observer
 
 _LOSSES = {
     "policy_loss": "train/policy_gradient_loss",
@@ -25,6 +27,18 @@ _LOSSES = {
     "entropy_loss": "train/entropy_loss",
 }
 _NUMPY_SEEDS = 2**32
+
+
+class _Env(Sb3Env):
+    @property
+    def batch(self) -> Batch:
+        return self._batch
+
+
+class _Learner(MaskablePPO):
+    def go_on_from(self, observation: Any) -> None:
+        """SB3 has no public way to take over games that are under way."""
+        self._last_obs, self._last_episode_starts = observation, np.zeros(self.n_envs, bool)
 
 
 class PpoTrainer(Trainer):
@@ -37,7 +51,7 @@ class PpoTrainer(Trainer):
             else agents.make(chosen.opponent, self.seed(Stream.OPPONENT) % _NUMPY_SEEDS)
         )
         self._opponent.check(game)
-        self._env = Sb3Env(
+        self._env = _Env(
             game,
             chosen.num_envs,
             opponent=self._opponent,
@@ -46,7 +60,7 @@ class PpoTrainer(Trainer):
             threads=chosen.threads,
         )
         self._learning_rate = chosen.learning_rate
-        self.model = MaskablePPO(
+        self.model = _Learner(
             ActionScoringPolicy,
             self._env,
             learning_rate=lambda _: self._learning_rate,
@@ -70,14 +84,20 @@ class PpoTrainer(Trainer):
         self._prepare_opponent()
         self._env.seed(self.seed(Stream.DEALS))
         self._env.reset()
-        self.model._last_episode_starts = np.ones(chosen.num_envs, bool)
+
+    @staticmethod
+    def bytes_needed(game: Game, settings: Any) -> int:
+        steps = settings.num_envs * settings.rollout_steps
+        observation = 4 * Observer(game, "actions").size
+        # Up to four batches of observations are alive at once. About a tenth of each is kept, and then copied.
+        return 4 * settings.num_envs * observation + steps * observation // 5
 
     def update(self, learning_rate: float) -> dict[str, float]:
         self._learning_rate = learning_rate
         set_random_seed(self.seed(Stream.ORDER) % _NUMPY_SEEDS)
         self._prepare_opponent()
-        batch, steps = self._env._batch, self.settings.num_envs * self.settings.rollout_steps
-        self.model._last_obs = batch.observer.cut(batch.show())
+        batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
+        self.model.go_on_from(batch.observer.cut(batch.show()))
         self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.steps += steps
         self.games = int(batch.envs["games"].sum()) - batch.size
@@ -88,12 +108,12 @@ class PpoTrainer(Trainer):
         return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
 
     def games_in_play(self) -> dict[str, Array]:
-        return {**self._env._batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
+        return {**self._env.batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
 
     def origin_of_nan(self) -> str | None:
         buffer: Any = self.model.rollout_buffer
-        last: Any = self.model._last_obs
-        for features in (buffer.observations["position"], *buffer._rows, last["position"], last["actions"]):
+        last = self._env.batch.observer.cut(self._env.batch.show())
+        for features in (buffer.observations["position"], *buffer.rows, last["position"], last["actions"]):
             if len(faults := np.nonzero(~np.isfinite(features))[-1]):
                 kernel = "features" if compiled(self.game).supplies("features") else "observe"
                 return f"out[{faults[0]}] of the `{kernel}` kernel of {self.game.name}"

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from agents.algorithms import ALGORITHMS
 from agents.specs import as_text
 from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
 from tilecore import Game
@@ -20,14 +21,10 @@ from tilecore.parallel import MAX_THREADS
 SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "ppo": {"steps": 2_500_000, "epochs": 1, "batch_size": 1024, "learning_rate": 3e-3, "exploration": 0.01},
-    "mcts": {"steps": 10_000_000, "epochs": 2, "batch_size": 512, "learning_rate": 2e-3, "exploration": 0.03},
-}
 
 
 def _by_algorithm(name: str, help: str) -> Any:
-    defaults = ", ".join(f"{values[name]} for {algo}" for algo, values in _DEFAULTS.items())
+    defaults = ", ".join(f"{row.defaults[name]} for {algo}" for algo, row in ALGORITHMS.items())
     return setting(f"{help} (default: {defaults})", None)
 
 
@@ -49,7 +46,7 @@ class Settings(_NotingArguments):
 
     game: str = setting(GAME_HELP)
     options: Mapping[str, Any] = game_options()
-    algo: Literal["ppo", "mcts"] = setting("a policy by PPO, or a value network for search by self-play", "ppo")
+    algo: str = setting("a policy by PPO, or a value network for search by self-play", "ppo", choices=ALGORITHMS)
     steps: int | None = _by_algorithm("steps", "decisions to train on")
     minutes: float | None = setting("train for this long instead", None)
     opponent: str | None = setting("for ppo: a bot's spec, or self (default: greedy, or random without one)", None)
@@ -85,53 +82,60 @@ class Settings(_NotingArguments):
         ]
         object.__setattr__(self, "_absent", tuple(absent))
 
-    def _given(self) -> dict[str, Any]:
-        return {name: value for name, value in self._values().items() if name not in vars(self)["_absent"]}
-
-    def _values(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-
     def completed(self, game: Game) -> "Settings":
         """These settings, checked, with every default filled in."""
         if self.steps is not None and self.minutes is not None:
             raise ValueError("give --steps or --minutes, not both")
-        if self.algo == "mcts" and self.opponent not in (None, SELF):
-            raise ValueError("--algo mcts learns by self-play, and takes no --opponent")
+        algorithm = ALGORITHMS[check_choice("--algo", self.algo, ALGORITHMS)]
+        if algorithm.is_self_play and self.opponent not in (None, SELF):
+            raise ValueError(f"--algo {self.algo} learns by self-play, and takes no --opponent")
         defaults = {
-            **_DEFAULTS[check_choice("--algo", self.algo, _DEFAULTS)],
-            "opponent": SELF if self.algo == "mcts" else yardsticks(game)[0],
+            **algorithm.defaults,
+            "opponent": SELF if algorithm.is_self_play else yardsticks(game)[0],
         }
         if self.minutes is not None:
             del defaults["steps"]
         filled = dataclasses.replace(
             self, **{key: value for key, value in defaults.items() if getattr(self, key) is None}
         )
-        filled._check()
+        _check(filled)
         return filled
 
-    def _check(self) -> None:
-        check_seed(self.seed)
-        most_integers = {
-            "steps": MAX_STEPS, "eval_games": 1_000_000, "num_envs": MAX_ENVS, "rollout_steps": MAX_STEPS_AN_UPDATE,
-            "epochs": 100, "batch_size": MAX_STEPS_AN_UPDATE, "threads": MAX_THREADS,
-        }  # fmt: skip
-        most_numbers = {
-            "minutes": 1_000_000,
-            "checkpoint_seconds": math.inf,
-            "learning_rate": 1,
-            "trace_decay": 1,
-            "exploration": 1,
-        }
-        for name, value in self._values().items():
-            if value is None and getattr(Settings, name, None) is None:
-                continue
-            if name in most_integers:
-                check_integer(flag(name), value, 2 if name == "batch_size" else 1, most_integers[name])
-            if name in most_numbers:
-                check_number(flag(name), value, 0, most_numbers[name])
-        if self.minutes == 0:
-            raise ValueError("--minutes must be more than 0")
-        check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
+
+def values_of(settings: Settings) -> dict[str, Any]:
+    return {field.name: getattr(settings, field.name) for field in dataclasses.fields(settings)}
+
+
+def given_values(settings: Settings) -> dict[str, Any]:
+    """Those that the caller named."""
+    return {name: value for name, value in values_of(settings).items() if name not in vars(settings)["_absent"]}
+
+
+def _check(settings: Settings) -> None:
+    check_seed(settings.seed)
+    most_integers = {
+        "steps": MAX_STEPS, "eval_games": 1_000_000, "num_envs": MAX_ENVS, "rollout_steps": MAX_STEPS_AN_UPDATE,
+        "epochs": 100, "batch_size": MAX_STEPS_AN_UPDATE, "threads": MAX_THREADS,
+    }  # fmt: skip
+    most_numbers = {
+        "minutes": 1_000_000,
+        "checkpoint_seconds": math.inf,
+        "learning_rate": 1,
+        "trace_decay": 1,
+        "exploration": 1,
+    }
+    for name, value in values_of(settings).items():
+        if value is None and getattr(Settings, name, None) is None:
+            continue
+        if name in most_integers:
+            check_integer(flag(name), value, 2 if name == "batch_size" else 1, most_integers[name])
+        if name in most_numbers:
+            check_number(flag(name), value, 0, most_numbers[name])
+    if settings.minutes == 0:
+        raise ValueError("--minutes must be more than 0")
+    check_integer(
+        "--num-envs times --rollout-steps", settings.num_envs * settings.rollout_steps, 2, MAX_STEPS_AN_UPDATE
+    )
 
 
 def yardsticks(game: Game) -> list[str]:

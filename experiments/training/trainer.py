@@ -9,6 +9,7 @@ import torch
 
 from experiments.training.settings import Settings
 from tilecore import Game
+from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.rng import kernel_seed
 
@@ -34,6 +35,11 @@ class Trainer:
             torch.zeros(1, device=self.device).item()
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ValueError(f"--device {settings.device} cannot be used: {str(error).splitlines()[0]}") from None
+
+    @staticmethod
+    def bytes_needed(game: Game, settings: Any) -> int:
+        """Roughly, at the peak of an update."""
+        return 2 * settings.num_envs * settings.rollout_steps * compiled(game).start.itemsize
 
     def compile(self) -> None:
         """Load any kernels that `update` needs and that are not yet loaded."""

@@ -130,3 +130,17 @@ def test_weights_of_the_wrong_shape_never_reach_a_kernel(tmp_path):
     dataclasses.replace(whole, tensors={"network": whole.tensors["network"][:-1]}).save(tmp_path / "agent.safetensors")
     with pytest.raises(ValueError, match="damaged"):
         agents.make(tmp_path).check(Maori())
+
+
+def test_a_new_version_of_one_encoder_refuses_only_the_agents_that_read_it():
+    class NewInputs(Maori):
+        name = "other maori"
+
+        def setup(self):
+            return dataclasses.replace(super().setup(), encoder_versions={"inputs": 1})
+
+    game = NewInputs()
+    game.name = "maori"
+    agents.make(SHIPPED).check(game)
+    with pytest.raises(ValueError, match="version of `inputs`=0, not 1"):
+        agents.make(SHIPPED.with_name("champion.safetensors")).check(game)

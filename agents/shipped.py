@@ -1,32 +1,25 @@
-"""Agents from checkpoints, and the ones that each game ships."""
+"""The trained agents that each game ships."""
 
 import dataclasses
 import inspect
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from agents.algorithms import ALGORITHMS, trained_agent
 from agents.base import Agent, Rating, check_options
 from agents.checkpoints import Checkpoint, train_command
-from agents.ppo.agent import PpoAgent
-from agents.value.agent import ValueAgent, value_budget
+from agents.value.agent import value_budget
 from tilecore import Game, State
 
 SHIPPED = {"ppo": "ppo", "champion": "mcts"}
 """Each name's algorithm. Its weights are `weights/NAME.safetensors`, beside the game's module."""
 
 
-def trained_agent(checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> Agent:
-    if checkpoint.algo == "mcts":
-        return ValueAgent(checkpoint, options, seed)
-    check_options("a PPO agent", options, ())
-    return PpoAgent(checkpoint)
-
-
 class Shipped(Agent):
     """Loads the weights of whichever game it is asked to play."""
 
     def __init__(self, name: str, options: Mapping[str, str], seed: int | None) -> None:
-        if SHIPPED[name] == "mcts":
+        if ALGORITHMS[SHIPPED[name]].searches:
             value_budget(name, options)
         else:
             check_options(name, options, ())
