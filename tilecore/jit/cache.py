@@ -68,9 +68,9 @@ def _is_library(module: object) -> bool:
 def _overloads() -> list[tuple[Any, FunctionType]]:
     """What users gave Numba's `overload` and its kin, each with the function or attribute that it stands for."""
     return [
-        (getattr(template, "_attr", template.key), template._overload_func)
+        (getattr(template, "_attr", template.key), template._overload_func)  # noqa: SLF001
         for template in (*builtin_registry.functions, *builtin_registry.attributes)
-        if hasattr(template, "_overload_func") and not _is_library(template._overload_func.__module__)
+        if hasattr(template, "_overload_func") and not _is_library(template._overload_func.__module__)  # noqa: SLF001
     ]
 
 
@@ -172,13 +172,13 @@ class DiskCache(NullCache):
         if checksum != hashlib.sha256(payload).hexdigest().encode():
             _announce_compiling()
             return None
-        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return CompileResult._rebuild(target_context, *pickle.loads(payload))  # noqa: SLF001
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # It holds addresses that are good in this process only.
             return
         path = self._path(sig, cres.target_context)
-        payload = serialize.dumps(cres._reduce())
+        payload = serialize.dumps(cres._reduce())  # noqa: SLF001
         with contextlib.suppress(OSError):  # With nowhere to write, each start compiles.
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, hashlib.sha256(payload).hexdigest().encode() + b"\n" + payload)

@@ -18,7 +18,7 @@ from tilecore.jit.errors import blaming
 
 class _UnoptimisedLibrary(JITCodeLibrary):
     def _optimize_functions(self, ll_module: Any) -> None:
-        ll_module.data_layout = self._codegen._data_layout
+        ll_module.data_layout = self._codegen._data_layout  # noqa: SLF001
 
     def _optimize_final_module(self) -> None:
         """Left to the caller's library."""

@@ -35,7 +35,7 @@ def _as_array(context: Any, builder: Any, array_type: Any, pointer: Any, length:
         itemsize=item_size,
         meminfo=None,
     )
-    return array._getvalue()
+    return array._getvalue()  # noqa: SLF001
 
 
 def _copy(context: Any, builder: Any, target: Any, source: Any, record: Any) -> None:

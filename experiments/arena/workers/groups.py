@@ -25,7 +25,7 @@ if sys.platform == "win32":
             self.leader = subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
             self._job = ctypes.c_void_p(_KERNEL.CreateJobObjectW(None, None))
             _KERNEL.SetInformationJobObject(self._job, _EXTENDED_LIMIT_INFORMATION, _LIMITS, len(_LIMITS))
-            _KERNEL.AssignProcessToJobObject(self._job, ctypes.c_void_p(int(self.leader._handle)))
+            _KERNEL.AssignProcessToJobObject(self._job, ctypes.c_void_p(int(self.leader._handle)))  # noqa: SLF001
 
         def kill(self) -> None:
             job, self._job = self._job, ctypes.c_void_p()
