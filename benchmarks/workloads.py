@@ -1,17 +1,22 @@
 """The work that is timed, ours and the peers'."""
 
 import itertools
+import math
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-import agents
+from agents.search.agent import NO_NETWORK
+from agents.search.budget import Budget
+from agents.search.parameters import UCT
+from agents.search.runner import Runner
 from benchmarks.measuring import Workload
 from tilecore import Game
 from tilecore.checks import optional_import
 from tilecore.envs.vector import VectorEnv
 from tilecore.kernels.policies import RANDOM
+from tilecore.kernels.rng import new_rng
 from tilecore.kernels.rollouts import run_rollouts
 from tilecore.state import run
 
@@ -27,11 +32,13 @@ def rollout_moves(game: Game) -> Workload:
 
 
 def uct_simulations(game: Game) -> Workload:
-    state, bot = game.new(), agents.make(f"mcts:sims={SIMULATIONS},rollout=random", seed=0)
+    """The search of `mcts:rollout=random`, counted by the visits of its root."""
+    state, rng = game.new(), new_rng(0)
+    runner = Runner(game, UCT, NO_NETWORK, Budget(SIMULATIONS, math.inf, None))
 
     def search() -> int:
-        bot.act(state)
-        return SIMULATIONS
+        runner.decide(state.position, rng)
+        return runner.simulations()
 
     return search
 

@@ -1,10 +1,19 @@
-"""Runs the games' kernels under every option. `test_compiling` starts it with Numba's bounds checks on."""
+"""Runs the games, stepping, search and the network. `test_compiling` starts it with Numba's bounds checks on."""
 
 import numpy as np
-from support import GAMES, every_variant
+import pytest
+from support import DATA, GAMES, decisions, every_variant
 
+import agents
+from agents.checkpoints import Checkpoint
+from agents.search import runner
+from agents.value.agent import ValueAgent
+from agents.value.network import network_shape
+from piecemaker_env import PieceMaker
 from tilecore import kernel
 from tilecore.compiled import compiled
+from tilecore.envs.vector import VectorEnv
+from tilecore.jit.simd import dot, load
 from tilecore.jit.stack import clone, local_array, local_record
 from tilecore.kernels.chance import deal, shuffle
 from tilecore.kernels.encoding import write_actions_row
@@ -39,6 +48,11 @@ def play_and_look(rulebook, start, flat, width, described, input_count, seed):
             play(rules, state, greedy_action(rules, state, rng) if seed else random_action(rules, state, rng))
 
 
+@kernel
+def read_row(rulebook, start, matrix, row):
+    return dot(load(matrix, row), load(matrix, 0))
+
+
 for game_class in GAMES:
     for game in every_variant(game_class):
         width, actions = compiled(game).feature_count, game.num_actions
@@ -48,7 +62,26 @@ for game_class in GAMES:
         )
         arguments = (flat, width, described, compiled(game).input_count)
         assert all(np.isfinite(run(play_and_look, game.new(), *arguments, seed)) for seed in (0, 1))
-try:
-    run(play_and_look, game.new(), flat[:-1], *arguments[1:], 0)
-except IndexError:
-    print("in bounds, and the check is on")
+
+# What is written once for all games is checked on the one whose kernels compile soonest.
+game = PieceMaker(players=4, components=DATA / "piecemaker-small.toml")
+envs = VectorEnv(game, 3, "SameStep", "ansi", opponent=["random", "greedy", "random"], reward="shaped")
+_, info = envs.reset(seed=0)
+for _ in range(60):
+    *_, info = envs.step(info["action_mask"].argmax(axis=1))
+runner.MAX_NODES = 4200  # So the tree fills up.
+weights = np.random.default_rng(0).normal(0, 0.1, network_shape(game)).astype(np.float32)
+for bot in (
+    agents.make("mcts:sims=400,rollout=random"),
+    ValueAgent(Checkpoint.of(game, "mcts", 0, {"network": weights}), {"sims": "60"}, 0),
+):
+    assert all(bot.analyse(state) for state in decisions(game, 0))
+
+checks = [
+    lambda: run(play_and_look, game.new(), flat[:1], *arguments[1:], 0),
+    lambda: run(read_row, game.new(), weights, len(weights)),
+]
+for check in checks:
+    with pytest.raises(IndexError):
+        check()
+print("in bounds, and the check is on")

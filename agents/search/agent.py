@@ -16,7 +16,7 @@ from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.rng import new_rng
 
-_NO_NETWORK = np.zeros((0, 0), np.float32)
+NO_NETWORK = np.zeros((0, 0), np.float32)
 
 
 class Searcher(Agent):
@@ -71,4 +71,4 @@ class Mcts(Searcher):
     def _prepare(self, game: Game) -> tuple[Parameters, Array]:
         if self._rollout == "greedy":
             compiled(game).require_greedy()
-        return GREEDY_MCTS if compiled(game).supplies("worths") and self._rollout != "random" else UCT, _NO_NETWORK
+        return GREEDY_MCTS if compiled(game).supplies("worths") and self._rollout != "random" else UCT, NO_NETWORK

@@ -54,6 +54,10 @@ class Runner:
         weights = moves["visits"] if moves["visits"].any() else np.arange(len(moves)) == 0
         return ratings(moves["move"], weights, values[: len(moves)])
 
+    def simulations(self) -> int:
+        """How many the last search ran."""
+        return int(self._tree.nodes["visits"][ROOT])
+
     def _run_stage(self, position: Array, values: Array, deadline: float) -> int:
         """Run whole rounds until the stage's simulations or its time are used up."""
         search = self._tree.record[0]

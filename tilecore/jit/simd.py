@@ -39,8 +39,10 @@ def _rows(matrix: Any) -> Any:
 
 
 def _row_pointer(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any) -> Any:
-    data = context.make_array(matrix_type)(context, builder, matrix).data
-    return builder.gep(builder.bitcast(data, _LLVM_VECTOR.as_pointer()), [row])
+    array = context.make_array(matrix_type)(context, builder, matrix)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, row, builder.sdiv(array.nitems, row.type(WIDTH)))
+    return builder.gep(builder.bitcast(array.data, _LLVM_VECTOR.as_pointer()), [row])
 
 
 @intrinsic(lambda matrix, row: _rows(matrix)[row].copy())
