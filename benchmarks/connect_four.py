@@ -1,7 +1,9 @@
-"""Connect four on `tilecore`: the like-for-like benchmark, and the example in `docs/adding-a-game.md`.
+"""Connect four on `tilecore`: a lesson in adding a game, and the like-for-like benchmark.
 
-Each seat's stones are one bitboard. A column takes seven bits, and its top bit stays empty so
-that no line of four can run from one column into the next.
+A game is a record for its position, four kernels over that record, and a class that names them.
+
+Each seat's stones are one bitboard, an integer with a bit for each cell. A column takes seven bits,
+and its top bit stays empty so that no line of four can run from one column into the next.
 
     5 12 19 26 33 40 47
     4 11 18 25 32 39 46
@@ -14,40 +16,56 @@ that no line of four can run from one column into the next.
 import numpy as np
 
 from tilecore import OVER, Array, Game, Setup, State, Struct, kernel
+from tilecore.kit import Bitboard, lowest_bit
 
 ROWS, COLUMNS = 6, 7
 CELLS = ROWS * COLUMNS
-UP, RIGHT = 1, ROWS + 1
+UP, RIGHT = 1, ROWS + 1  # How many bits away the next cell is.
 
+# 1. The position. It must have the field `player`; the rest is ours. Search copies it often, so keep it small.
 POSITION = np.dtype([("player", np.int64), ("stones", np.int64, 2), ("count", np.int64)], align=True)
 
 
+# 2. Helpers. A kernel is compiled, and may call other kernels.
+
+
 @kernel
-def has_line(stones: int, step: int) -> bool:
+def cell(column: int, row: int) -> Bitboard:
+    return 1 << (column * RIGHT + row * UP)
+
+
+@kernel
+def has_line(stones: Bitboard, step: int) -> bool:
+    """A shift moves every stone one step at once. Four in a line are two pairs, two steps apart."""
     pairs = stones & (stones >> step)
     return (pairs & (pairs >> (2 * step))) != 0
 
 
 @kernel
-def has_four(stones: int) -> bool:
+def has_four(stones: Bitboard) -> bool:
     return has_line(stones, UP) | has_line(stones, RIGHT) | has_line(stones, RIGHT + UP) | has_line(stones, RIGHT - UP)
+
+
+# 3. The four kernels that Tilelab calls, by these names. `rules` would hold our tables, if we had any.
 
 
 @kernel
 def legal(rules: Struct, state: Struct, actions: Array) -> int:
-    free = ~(state.stones[0] | state.stones[1])
-    count = 0
+    """Write the legal actions, and return their number."""
+    filled, count = state.stones[0] | state.stones[1], 0
     for column in range(COLUMNS):
+        # Write each column, and count it only if it has room: that is faster than a branch.
         actions[count] = column
-        count += (free >> (column * RIGHT + ROWS - 1)) & 1
+        count += (filled & cell(column, ROWS - 1)) == 0
     return count
 
 
 @kernel
 def play(rules: Struct, state: Struct, column: int) -> None:
+    """Change the position in place, and say in `state.player` who is next."""
     filled = state.stones[0] | state.stones[1]
-    # Adding a column's lowest bit carries up to its first empty cell.
-    stones = state.stones[state.player] | ((filled + (1 << (column * RIGHT))) & ~filled)
+    landing = (filled + cell(column, 0)) & ~filled  # The addition carries up to the column's first empty cell.
+    stones = state.stones[state.player] | landing
     state.stones[state.player] = stones
     state.count += 1
     state.player = OVER if has_four(stones) or state.count == CELLS else 1 - state.player
@@ -55,16 +73,22 @@ def play(rules: Struct, state: Struct, column: int) -> None:
 
 @kernel
 def score(rules: Struct, state: Struct, seat: int) -> int:
+    """The highest wins, so a draw is 0 for both."""
     return int(has_four(state.stones[seat]))
 
 
 @kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
-    own, other = state.stones[seat], state.stones[1 - seat]
-    for column in range(COLUMNS):
-        for row in range(ROWS):
-            out[column * ROWS + row] = (own >> (column * RIGHT + row)) & 1
-            out[CELLS + column * ROWS + row] = (other >> (column * RIGHT + row)) & 1
+    """`out` is zeros, `(2 * CELLS,)`. The seat's own stones come first, so one network can play both seats."""
+    for plane in range(2):
+        stones = state.stones[seat ^ plane]
+        while stones:
+            bit = lowest_bit(stones)
+            out[plane * CELLS + bit - bit // RIGHT] = 1  # Leave out the spare bit of each column before it.
+            stones &= stones - 1
+
+
+# 4. The class. Every environment, bot and command now takes it.
 
 
 class ConnectFour(Game):
