@@ -94,7 +94,7 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     latest = {name: value for row in rows for name, value in row.items()}
     yardstick = config.pop("yardstick", "the yardstick")
     options = config.pop("options", {})
-    components = options.pop("components", None)
+    components = options.pop("components") if isinstance(options.get("components"), dict) else None
     shortfall = _shortfall(config, latest)
     final = {} if shortfall else _final(folder, latest.get("steps"))
     algorithm = ALGORITHMS.get(config.get("algo", ""))

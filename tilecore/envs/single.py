@@ -1,19 +1,41 @@
 """One game as a Gymnasium environment."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from tilecore.checks import check_seed
 from tilecore.envs.batch import Batch
-from tilecore.envs.conventions import PlainSpec, own_seed
 from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.envs.stepping import FINISHED, NEVER, NO_FIRST_MOVE
 from tilecore.game import Game
 from tilecore.jit import Array
+from tilecore.kernels.rng import MAX_SEED
 from tilecore.observations import Observation
+from tilecore.options import plain
 from tilecore.state import State
+
+
+class PlainSpec:
+    """Keeps the keywords in `spec` as JSON holds them, so that a path or a NumPy number does not stop `to_json`."""
+
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(spec, kwargs=plain(spec.kwargs))
+
+
+def own_seed(env: Any) -> int:
+    """The seed of a first `reset()` that is given none. It is `np_random_seed`, unless a generator was assigned."""
+    return env.np_random_seed if env.np_random_seed >= 0 else int(env.np_random.integers(MAX_SEED))
 
 
 class Env(PlainSpec, gymnasium.Env[Any, Any]):

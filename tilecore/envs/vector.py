@@ -12,8 +12,8 @@ from gymnasium.vector.utils import batch_space
 from tilecore.checks import as_number, brief, check_seed
 from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
-from tilecore.envs.conventions import PlainSpec, own_seed
 from tilecore.envs.rendering import Renderer, render_metadata
+from tilecore.envs.single import PlainSpec, own_seed
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.observations import Observation
