@@ -1,12 +1,14 @@
 """What every bot offers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from tilecore import Game, State
 from tilecore.checks import brief, suggestion
+from tilecore.formats.schema import Table, field_types, validate
 from tilecore.jit import Array
 
 
@@ -47,11 +49,20 @@ class Agent:
         self.check(state.game)
 
 
-def check_options(bot: str, options: Mapping[str, str], known: Collection[str]) -> None:
+@dataclass(frozen=True)
+class NoOptions:
+    """The options of a bot that takes none."""
+
+
+def read_options(bot: str, options: Mapping[str, str], schema: type[Table]) -> Table:
+    """The options in a bot's spec, as the dataclass `schema`."""
+    kinds = field_types(schema)
     for key, value in options.items():
-        if key not in known:
-            advice = suggestion(key, known) if known else "it takes none"
+        if key not in kinds:
+            advice = suggestion(key, kinds) if kinds else "it takes none"
             raise ValueError(f"{bot} has no option {brief(key)} (= {brief(value)}); {advice}")
+    values = {key: validate(f"the option {key}", text, kinds[key], is_text=True) for key, text in options.items()}
+    return schema(**values)
 
 
 def ratings(actions: Array, weights: Array, values: Array) -> dict[int, Rating]:

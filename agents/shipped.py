@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agents.algorithms import ALGORITHMS, trained_agent
-from agents.base import Agent, Rating, check_options
+from agents.base import Agent, NoOptions, Rating, read_options
 from agents.checkpoints import Checkpoint, train_command
 from agents.value.agent import value_budget
 from tilecore import Game, State
@@ -22,7 +22,7 @@ class Shipped(Agent):
         if ALGORITHMS[SHIPPED[name]].searches:
             value_budget(name, options)
         else:
-            check_options(name, options, ())
+            read_options(name, options, NoOptions)
         self._name, self._options, self._seed = name, options, seed
         self._loaded: dict[type[Game], Agent] = {}
 

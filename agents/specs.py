@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from agents.algorithms import trained_agent
-from agents.base import Agent, check_options
+from agents.base import Agent, NoOptions, read_options
 from agents.checkpoints import Checkpoint
 from agents.search.agent import Mcts
 from agents.shipped import SHIPPED, Shipped
@@ -137,5 +137,5 @@ def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         return Mcts(parsed.options, seed)
     if parsed.source in SHIPPED:
         return Shipped(parsed.source, parsed.options, seed)
-    check_options(parsed.source, parsed.options, ())
+    read_options(parsed.source, parsed.options, NoOptions)
     return {"random": Random, "greedy": Greedy}[parsed.source](seed)

@@ -3,14 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from benchmarks import speed, strength
 from benchmarks.measuring import machine
 from experiments import cli
 from experiments.cli import setting
-from tilecore.checks import check_integer
 from tilecore.formats.files import write_atomically
+from tilecore.formats.schema import Between
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,17 @@ class Settings:
 
     suite: Literal["speed", "strength"] = setting("what to measure", "speed", nargs="?")
     json: Path | None = setting("also write the results to this file", None, metavar="FILE")
-    games: int = setting("games in each match", 200)
+    games: Annotated[int, Between(2, 1_000_000)] = setting("games in each match", 200)
     bots: tuple[str, ...] = setting("for strength: the bots' specs", strength.LADDER, metavar="BOT")
-    seed: int = setting("for strength: fixes the deals", 2026)
-    rounds: int = setting("for speed: how often each workload is timed", 9)
-    seconds: float = setting("for speed: the length of one timing", 0.2)
+    seed: Annotated[int, Between(0)] = setting("for strength: fixes the deals", 2026)
+    rounds: Annotated[int, Between(1, 1000)] = setting("for speed: how often each workload is timed", 9)
+    seconds: Annotated[float, Between(0, 60, exclude_low=True)] = setting("for speed: the length of one timing", 0.2)
+
+    def __post_init__(self) -> None:
+        cli.check_settings(self)
 
 
 def run(settings: Settings) -> None:
-    check_integer("--rounds", settings.rounds, 1, 1000)
-    check_integer("--games", settings.games, 2, 1_000_000)
-    if not 0 < settings.seconds <= 60:
-        raise ValueError(f"--seconds must be above 0 and at most 60, not {settings.seconds}")
     if settings.json and (settings.json.is_dir() or not settings.json.parent.is_dir()):
         raise ValueError(f"--json {settings.json} must be a file in a folder that exists")
     results: dict[str, Any] = {"machine": machine()}

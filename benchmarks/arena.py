@@ -7,12 +7,14 @@ import time
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from typing import Annotated
 
 from experiments import cli, tournament
 from experiments.arena.event import Event
 from experiments.arena.workers.bundle import Bundle
 from experiments.games import make_game
-from tilecore.checks import check_integer, optional_import
+from tilecore.checks import optional_import
+from tilecore.formats.schema import Between
 
 BOTS = ("greedy", "random")
 _SAMPLE_SECONDS = 0.1
@@ -25,7 +27,12 @@ class Settings:
     game: str = cli.setting(cli.GAME_HELP, "maori")
     games: int = cli.setting("games in the smaller tournament", 20_000)
     workers: int | None = cli.setting("processes (default: one for each core)", None)
-    units: int = cli.setting("units of one game to send through Dask; 0 leaves Dask out", 2000)
+    units: Annotated[int, Between(0, 1_000_000)] = cli.setting(
+        "units of one game to send through Dask; 0 leaves Dask out", 2000
+    )
+
+    def __post_init__(self) -> None:
+        cli.check_settings(self)
 
 
 def time_tournament(settings: Settings, games: int) -> str:
@@ -74,7 +81,6 @@ def time_units(settings: Settings) -> str:
 
 
 def run(settings: Settings) -> None:
-    check_integer("--units", settings.units, 0, 1_000_000)
     measure_tournament(settings, 2)  # Compile.
     for games in (settings.games, 10 * settings.games):
         print(measure_tournament(settings, games), flush=True)

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from experiments.arena.schedule import Schedule
 from experiments.stats.elo import ELO_A_NAT, Deal, elo_ratings
 from experiments.stats.intervals import Share
 from experiments.stats.sprt import Sprt
-from tilecore.checks import check_integer
+from tilecore.formats.schema import Between
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,11 @@ def sprt_errors(field: Field, elos: tuple[float, float], trials: int, rng: np.ra
 class Settings:
     """Measure the coverage of intervals, and the error rates of the SPRT, on simulated results."""
 
-    trials: int = cli.setting("simulated tournaments for each figure", 1000)
-    seed: int = cli.setting("fixes the simulation", 0)
+    trials: Annotated[int, Between(1, 1_000_000)] = cli.setting("simulated tournaments for each figure", 1000)
+    seed: Annotated[int, Between(0)] = cli.setting("fixes the simulation", 0)
+
+    def __post_init__(self) -> None:
+        cli.check_settings(self)
 
 
 COVERAGE_CASES = [
@@ -97,7 +101,7 @@ SPRT_CASES = [(2, "none", 50), (2, "bot", 100), (2, "seat", 30), (3, "none", 50)
 
 
 def run(settings: Settings) -> None:
-    trials, rng = check_integer("--trials", settings.trials, 1, 1_000_000), np.random.default_rng(settings.seed)
+    trials, rng = settings.trials, np.random.default_rng(settings.seed)
     for field, deals in COVERAGE_CASES:
         line = f"{field}, {deals} deals: Elo intervals hold {elo_coverage(field, deals, trials, rng):.1%}"
         if len(field.elos) == field.players:

@@ -20,8 +20,8 @@ from experiments.games import BUILT_IN, game_class
 from experiments.shell.blame import users_line
 from experiments.shell.terminal import any_encoding
 from tilecore import Game
-from tilecore.checks import as_number
 from tilecore.formats.commands import flag as flag_of
+from tilecore.formats.schema import field_types, validate
 from tilecore.game import option_types
 
 Settings = TypeVar("Settings")
@@ -39,21 +39,17 @@ def game_options() -> Any:
     return dataclasses.field(default_factory=dict)
 
 
-def store_plain_numbers(settings: Any) -> None:
-    """Make each numeric field an `int` or a `float`. A value that is neither is left for its check to refuse."""
-    hints = typing.get_type_hints(type(settings))
-    for field in dataclasses.fields(settings):
-        object.__setattr__(settings, field.name, _plain(getattr(settings, field.name), _main_type(hints[field.name])))
+def check_settings(settings: Any) -> None:
+    """Check each number and choice against its annotation, and store it as a plain value."""
+    for name, kind in field_types(type(settings)).items():
+        if _is_number_or_choice(kind):
+            object.__setattr__(settings, name, validate(flag_of(name), getattr(settings, name), kind))
 
 
-def _plain(value: Any, kind: Any) -> Any:
-    if typing.get_origin(kind) is tuple and (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1):
-        return tuple(_plain(item, typing.get_args(kind)[0]) for item in value)
-    if kind not in (int, float) or (number := as_number(value)) is None:
-        return value
-    if kind is int:
-        return int(number) if number % 1 == 0 else number
-    return float(number) if abs(number) <= sys.float_info.max else number
+def _is_number_or_choice(kind: Any) -> bool:
+    """Text is checked where it is used, since a path or a torch device may stand in for it."""
+    parts = typing.get_args(kind)
+    return kind in (int, float) or typing.get_origin(kind) is Literal or any(map(_is_number_or_choice, parts))
 
 
 class _Parser(argparse.ArgumentParser):

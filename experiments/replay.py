@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from experiments import cli
 from experiments.arena.games_file import GAMES
@@ -20,6 +21,7 @@ from tilecore.compiled import compiled
 from tilecore.drawing.panels import counted
 from tilecore.drawing.raster import animate
 from tilecore.formats.files import write_atomically
+from tilecore.formats.schema import Between
 
 _FAULTS_SHOWN = 20
 _FRAME_MS, _LAST_FRAME_MS = 600, 4000
@@ -31,14 +33,14 @@ class Settings:
     """Step through a recorded game in the terminal, write it to a file, or check all the records of a file."""
 
     file: Path = setting("a file of records, or a tournament's folder")
-    number: int = setting("which record, counting from 1", 1)
+    number: Annotated[int, Between(1)] = setting("which record, counting from 1", 1)
     move: int | None = setting("the position after this many moves: to start from, or to draw as .svg", None)
     out: Path | None = setting("write a page (.html), a position (.svg) or an animation (.gif)", None)
     check: bool = setting("replay every record, and name the line and move of any that is wrong", False)
     game: str | None = setting("module:Class, for records of your own game", None)
 
     def __post_init__(self) -> None:
-        cli.store_plain_numbers(self)
+        cli.check_settings(self)
 
 
 def _records(settings: Settings) -> Iterator[Record]:
@@ -65,8 +67,6 @@ def _check_all(settings: Settings) -> None:
 
 
 def _chosen_record(settings: Settings) -> Record:
-    if not isinstance(settings.number, int) or settings.number < 1:
-        raise ValueError(f"--number counts from 1, so it cannot be {settings.number}")
     count = 0
     for count, record in enumerate(_records(settings), 1):
         if count == settings.number:

@@ -3,9 +3,8 @@
 import json
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from agents.specs import as_text, parse
 from experiments import cli, dependencies, folders
@@ -37,6 +36,7 @@ from tilecore import Game
 from tilecore.checks import brief, check_integer
 from tilecore.formats.commands import quoted
 from tilecore.formats.records import describe_components
+from tilecore.formats.schema import Between
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
 from tilecore.parallel import available_cores
@@ -54,46 +54,38 @@ class Settings:
     game: str = setting(cli.GAME_HELP)
     bots: tuple[str, ...] = setting("two or more specs, such as greedy, mcts:ms=20 or my_bots:Mine", metavar="BOT")
     options: dict[str, Any] = cli.game_options()
-    games: int | None = setting(
+    games: Annotated[int, Between(1, MAX_GAMES)] | None = setting(
         f"games for each table of bots, rounded up to whole seat rotations (default: {DEFAULT_GAMES}, "
         f"or at most {DEFAULT_SPRT_GAMES:,} with --sprt)",
         None,
         metavar="N",
     )
-    seed: int = setting("fixes the deals and the bots' play", 0, metavar="S")
+    seed: Annotated[int, Between(0, MAX_SEED)] = setting("fixes the deals and the bots' play", 0, metavar="S")
     out: str | Path | None = setting("the folder to write (default: a new one in runs/)", None, metavar="DIR")
     resume: bool = setting("go on with the tournament in --out", False)
-    workers: int | None = setting("processes on this machine (default: one for each core)", None, metavar="W")
+    workers: Annotated[int, Between(1, MAX_WORKERS)] | None = setting(
+        "processes on this machine (default: one for each core)", None, metavar="W"
+    )
     scheduler: str | None = setting("play on the Dask cluster at this address", None, metavar="ADDRESS")
-    move_seconds: float = setting("a user's bot forfeits if a move takes longer", 10.0, metavar="T")
+    move_seconds: Annotated[float, Between(0, MAX_MOVE_SECONDS, exclude_low=True)] = setting(
+        "a user's bot forfeits if a move takes longer", 10.0, metavar="T"
+    )
     sprt: tuple[float, float] | None = setting(
         "stop a two-bot match once the first bot's lead is known to be ELO0 or ELO1", None, metavar=("ELO0", "ELO1")
     )
     quiet: bool = setting("show no progress and no tables", False)
 
     def __post_init__(self) -> None:
-        cli.store_plain_numbers(self)
+        cli.check_settings(self)
         if not isinstance(self.game, str):
             raise ValueError(f"game must be text ({cli.GAME_HELP}), not {brief(self.game)}")
         if not isinstance(self.bots, list | tuple):
             raise ValueError(f"bots must be a list of specs, not {brief(self.bots)}")
         check_bot_count(len(self.bots))
-        check_integer("--seed", self.seed, 0, MAX_SEED)
-        if self.games is not None:
-            check_integer("--games", self.games, 1, MAX_GAMES)
-        if self.workers is not None:
-            check_integer("--workers", self.workers, 1, MAX_WORKERS)
-            if self.scheduler is not None:
-                raise ValueError("give --workers or --scheduler, not both: a cluster has its own workers")
-        if not isinstance(self.move_seconds, Real) or not 0 < self.move_seconds <= MAX_MOVE_SECONDS:
-            raise ValueError(
-                f"--move-seconds must be above 0 and at most {MAX_MOVE_SECONDS:,}, not {brief(self.move_seconds)}"
-            )
-        if self.sprt is not None:
-            if not isinstance(self.sprt, list | tuple) or [isinstance(elo, Real) for elo in self.sprt] != [True, True]:
-                raise ValueError(f"--sprt takes two numbers, ELO0 and ELO1, not {brief(self.sprt)}")
-            if len(self.bots) != 2:
-                raise ValueError(f"--sprt compares two bots, not {len(self.bots)}")
+        if self.workers is not None and self.scheduler is not None:
+            raise ValueError("give --workers or --scheduler, not both: a cluster has its own workers")
+        if self.sprt is not None and len(self.bots) != 2:
+            raise ValueError(f"--sprt compares two bots, not {len(self.bots)}")
 
 
 @any_encoding()

@@ -13,8 +13,9 @@ from tilecore.compiled import CompiledGame, compiled
 from tilecore.definition import Setup, check_kernels, check_setup
 from tilecore.drawing.choices import Choice
 from tilecore.formats.components import ComponentFormat, Components
+from tilecore.formats.schema import validate
 from tilecore.kernels.hooks import MAX_PLAYERS
-from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEYWORDS, check_option
+from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEYWORDS
 from tilecore.state import IllegalMove, State
 
 
@@ -44,7 +45,7 @@ class Game:
             if key == "components" and self.component_format:
                 self.__components__ = self.component_format.load(value)
             else:
-                value = self.options[key] = None if value is default is None else check_option(key, value, kind)
+                value = self.options[key] = None if value is default is None else validate(key, value, kind)
             vars(self)[key] = value
         self.players = self.options["players"] = check_integer("players", self.players, 2, MAX_PLAYERS)
         setup = self.setup()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from agents.base import Agent, Rating, check_options, ratings
+from agents.base import Agent, NoOptions, Rating, ratings, read_options
 from agents.checkpoints import Checkpoint
 from tilecore import Game, State
 from tilecore.compiled import compiled
@@ -34,7 +34,7 @@ class PpoAgent(Agent):
     def __init__(
         self, checkpoint: Checkpoint, options: Mapping[str, str] | None = None, seed: int | None = None
     ) -> None:
-        check_options("a PPO agent", options or {}, ())
+        read_options("a PPO agent", options or {}, NoOptions)
         self._checkpoint = checkpoint
         self._game: Game | None = None
 

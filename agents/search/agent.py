@@ -2,17 +2,17 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from agents.base import Agent, Rating, check_options
-from agents.search.budget import Budget
+from agents.base import Agent, Rating, read_options
+from agents.search.budget import MAX_SIMS, Budget, SearchOptions
 from agents.search.parameters import GREEDY_MCTS, UCT, Parameters
 from agents.search.runner import Runner
 from tilecore import Game, State
-from tilecore.checks import check_choice
 from tilecore.compiled import compiled
+from tilecore.formats.schema import Between
 from tilecore.jit import Array
 from tilecore.kernels.rng import new_rng
 
@@ -58,15 +58,19 @@ class Searcher(Agent):
         return runner
 
 
+@dataclasses.dataclass(frozen=True)
+class MctsOptions(SearchOptions):
+    sims: Annotated[int, Between(1, MAX_SIMS)] | None = None
+    rollout: Literal["greedy", "random"] | None = None
+
+
 class Mcts(Searcher):
     """Search that needs no training."""
 
     def __init__(self, options: Mapping[str, str], seed: int | None) -> None:
-        check_options("mcts", options, ("sims", "ms", "c", "rollout"))
-        self._rollout = options.get("rollout")
-        if self._rollout is not None:
-            check_choice("the option rollout", self._rollout, ("greedy", "random"))
-        super().__init__(Budget.from_options(options, default_sims=200, fewest_sims=1), seed)
+        chosen = read_options("mcts", options, MctsOptions)
+        self._rollout = chosen.rollout
+        super().__init__(chosen.budget(default_sims=200), seed)
 
     def _prepare(self, game: Game) -> tuple[Parameters, Array]:
         if self._rollout == "greedy":

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from agents.base import check_options
+from agents.base import read_options
 from agents.checkpoints import Checkpoint
 from agents.search.agent import Searcher
-from agents.search.budget import Budget
+from agents.search.budget import Budget, SearchOptions
 from agents.search.parameters import Parameters
 from agents.search.root import HALVING
 from agents.search.selection import PUCT
@@ -23,8 +23,7 @@ LEARNED = Parameters(
 
 
 def value_budget(bot: str, options: Mapping[str, str]) -> Budget:
-    check_options(bot, options, ("sims", "ms", "c"))
-    return Budget.from_options(options, default_sims=100, fewest_sims=0)
+    return read_options(bot, options, SearchOptions).budget(default_sims=100)
 
 
 class ValueAgent(Searcher):

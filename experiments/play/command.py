@@ -3,20 +3,19 @@
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import agents
 from agents.specs import as_text
-from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
+from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from experiments.games import checked_game
 from experiments.play.archive import Archive
 from experiments.play.session import Bot, Session
 from experiments.play.typed import play_typed
 from tilecore import Game
 from tilecore.checks import check_integer, optional_import
+from tilecore.formats.schema import Between
 from tilecore.kernels.rng import MAX_SEED
-
-_LAST_PORT = 65_535
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,17 @@ class Settings:
     )
     hints: str | None = setting("the bot that gives hints (default: the first opponent)", None, metavar="SPEC")
     seat: int = setting("your seat, counting from 0", 0)
-    seed: int | None = setting("fixes the shuffles and the bots' play (default: a new one each time)", None)
+    seed: Annotated[int, Between(0, MAX_SEED)] | None = setting(
+        "fixes the shuffles and the bots' play (default: a new one each time)", None
+    )
     out: Path = setting("the file that games are added to", Path("runs", "played.jsonl"))
-    port: int = setting("the port on 127.0.0.1; 0 takes any that is free", 0)
+    port: Annotated[int, Between(0, 65_535)] = setting("the port on 127.0.0.1; 0 takes any that is free", 0)
     browser: bool = setting("open the page", True)
     terminal: bool = setting("play by typing moves, with no server", False)
     options: dict[str, Any] = game_options()
 
     def __post_init__(self) -> None:
-        store_plain_numbers(self)
+        check_settings(self)
 
 
 def _bot(spec: str, game: Game) -> Bot:
@@ -59,7 +60,7 @@ def _default_opponent(game: Game) -> str:
 def start_session(settings: Settings) -> Session:
     game = checked_game(settings.game, settings.options)
     seat = check_integer("--seat", settings.seat, 0, game.players - 1)
-    seed = secrets.randbits(32) if settings.seed is None else check_integer("--seed", settings.seed, 0, MAX_SEED)
+    seed = secrets.randbits(32) if settings.seed is None else settings.seed
     archive = Archive(Path(settings.out))
     specs = [settings.against] if isinstance(settings.against, str) else list(map(as_text, settings.against))
     if len(specs) not in (0, 1, game.players - 1):
@@ -77,8 +78,7 @@ def run(settings: Settings) -> None:
     if settings.terminal:
         play_typed(start_session(settings))
         return
-    port = check_integer("--port", settings.port, 0, _LAST_PORT)
     optional_import("flask", "play")
     from experiments.play.server import serve
 
-    serve(start_session(settings), port, opens_browser=settings.browser)
+    serve(start_session(settings), settings.port, opens_browser=settings.browser)

@@ -1,26 +1,26 @@
 """The settings of a training run, which are also its command line."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from agents.algorithms import ALGORITHMS
 from agents.specs import as_text
-from experiments.cli import GAME_HELP, game_options, setting, store_plain_numbers
+from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from tilecore import Game
-from tilecore.checks import check_choice, check_integer, check_number, check_seed
+from tilecore.checks import check_choice, check_integer
 from tilecore.compiled import compiled
 from tilecore.envs.batch import MAX_ENVS
-from tilecore.formats.commands import flag
+from tilecore.formats.schema import Between
 from tilecore.parallel import MAX_THREADS
 
 SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
+Fraction = Annotated[float, Between(0, 1)]
 
 
 def _by_algorithm(name: str, help: str) -> Any:
@@ -47,30 +47,36 @@ class Settings(_NotingArguments):
     game: str = setting(GAME_HELP)
     options: Mapping[str, Any] = game_options()
     algo: str = setting("a policy by PPO, or a value network for search by self-play", "ppo", choices=ALGORITHMS)
-    steps: int | None = _by_algorithm("steps", "decisions to train on")
-    minutes: float | None = setting("train for this long instead", None)
+    steps: Annotated[int, Between(1, MAX_STEPS)] | None = _by_algorithm("steps", "decisions to train on")
+    minutes: Annotated[float, Between(0, 1_000_000, exclude_low=True)] | None = setting(
+        "train for this long instead", None
+    )
     opponent: str | None = setting("for ppo: a bot's spec, or self (default: greedy, or random without one)", None)
-    seed: int = setting("fixes the whole run", 0)
+    seed: Annotated[int, Between(0)] = setting("fixes the whole run", 0)
     out: str | Path | None = setting("the folder to write (default: a new one under runs/)", None)
     resume: bool = setting("go on with the run in --out", False)
-    checkpoint_seconds: float = setting("time between checkpoints", 15.0)
-    eval_games: int = setting("games against each yardstick at the end", 1000)
-    num_envs: int = setting("games played side by side", 256)
-    rollout_steps: int = setting("steps in each game between updates", 32)
-    epochs: int | None = _by_algorithm("epochs", "passes over each update's steps")
-    batch_size: int | None = _by_algorithm("batch_size", "steps in a gradient step")
-    learning_rate: float | None = _by_algorithm("learning_rate", "at the start; it falls to 0")
-    trace_decay: float = setting("lambda, of GAE or TD", 0.7)
-    exploration: float | None = _by_algorithm("exploration", "the entropy bonus, or the share of random moves")
+    checkpoint_seconds: Annotated[float, Between(0)] = setting("time between checkpoints", 15.0)
+    eval_games: Annotated[int, Between(1, 1_000_000)] = setting("games against each yardstick at the end", 1000)
+    num_envs: Annotated[int, Between(1, MAX_ENVS)] = setting("games played side by side", 256)
+    rollout_steps: Annotated[int, Between(1, MAX_STEPS_AN_UPDATE)] = setting("steps in each game between updates", 32)
+    epochs: Annotated[int, Between(1, 100)] | None = _by_algorithm("epochs", "passes over each update's steps")
+    batch_size: Annotated[int, Between(2, MAX_STEPS_AN_UPDATE)] | None = _by_algorithm(
+        "batch_size", "steps in a gradient step"
+    )
+    learning_rate: Fraction | None = _by_algorithm("learning_rate", "at the start; it falls to 0")
+    trace_decay: Fraction = setting("lambda, of GAE or TD", 0.7)
+    exploration: Fraction | None = _by_algorithm("exploration", "the entropy bonus, or the share of random moves")
     reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
     device: str = setting("where torch trains the network", "cpu")
-    threads: int | None = setting("threads that play games (default: all cores)", None)
+    threads: Annotated[int, Between(1, MAX_THREADS)] | None = setting(
+        "threads that play games (default: all cores)", None
+    )
     _: KW_ONLY
     _absent: InitVar[tuple[str, ...]] = ()
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
 
     def __post_init__(self, _absent: tuple[str, ...]) -> None:
-        store_plain_numbers(self)
+        check_settings(self)
         if isinstance(self.opponent, os.PathLike):
             spec = as_text(self.opponent)
             object.__setattr__(self, "opponent", f"./{SELF}" if spec == SELF else spec)
@@ -95,11 +101,9 @@ class Settings(_NotingArguments):
         }
         if self.minutes is not None:
             del defaults["steps"]
-        filled = dataclasses.replace(
-            self, **{key: value for key, value in defaults.items() if getattr(self, key) is None}
-        )
-        _check(filled)
-        return filled
+        check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
+        missing: dict[str, Any] = {key: value for key, value in defaults.items() if getattr(self, key) is None}
+        return dataclasses.replace(self, **missing)
 
 
 def values_of(settings: Settings) -> dict[str, Any]:
@@ -109,33 +113,6 @@ def values_of(settings: Settings) -> dict[str, Any]:
 def given_values(settings: Settings) -> dict[str, Any]:
     """Those that the caller named."""
     return {name: value for name, value in values_of(settings).items() if name not in vars(settings)["_absent"]}
-
-
-def _check(settings: Settings) -> None:
-    check_seed(settings.seed)
-    most_integers = {
-        "steps": MAX_STEPS, "eval_games": 1_000_000, "num_envs": MAX_ENVS, "rollout_steps": MAX_STEPS_AN_UPDATE,
-        "epochs": 100, "batch_size": MAX_STEPS_AN_UPDATE, "threads": MAX_THREADS,
-    }  # fmt: skip
-    most_numbers = {
-        "minutes": 1_000_000,
-        "checkpoint_seconds": math.inf,
-        "learning_rate": 1,
-        "trace_decay": 1,
-        "exploration": 1,
-    }
-    for name, value in values_of(settings).items():
-        if value is None and getattr(Settings, name, None) is None:
-            continue
-        if name in most_integers:
-            check_integer(flag(name), value, 2 if name == "batch_size" else 1, most_integers[name])
-        if name in most_numbers:
-            check_number(flag(name), value, 0, most_numbers[name])
-    if settings.minutes == 0:
-        raise ValueError("--minutes must be more than 0")
-    check_integer(
-        "--num-envs times --rollout-steps", settings.num_envs * settings.rollout_steps, 2, MAX_STEPS_AN_UPDATE
-    )
 
 
 def yardsticks(game: Game) -> list[str]:

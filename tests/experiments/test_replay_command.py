@@ -98,7 +98,7 @@ def test_a_users_game_replays_and_says_what_needs_a_drawing(command):
         (0, ["--check"], "holds no records"),
         (0, [], "holds 0 records"),
         (1, ["--number", "2"], "holds 1 record, so there is no number 2"),
-        (1, ["--number", "0"], "counts from 1"),
+        (1, ["--number", "0"], "--number must be an integer of 1 or more"),
         (1, ["--move", "9999"], "--move must be"),
         (1, ["--out", "games.jsonl"], "must end in one of .html, .svg, .gif"),
         (1, ["--game", "chess"], "not a built-in game"),

@@ -13,11 +13,12 @@ import numpy as np
 import pyspiel
 
 from tilecore.compiled import compiled
+from tilecore.formats.schema import validate
 from tilecore.game import Game, check_declarations, check_option_names, option_types
 from tilecore.kernels.bitboards import bitboard
 from tilecore.kernels.hooks import CHANCE, MAX_PLAYERS, OVER
 from tilecore.kernels.results import win_reward
-from tilecore.options import check_option, plain
+from tilecore.options import plain
 from tilecore.state import IllegalMove
 
 _STANDARD = "standard"
@@ -51,7 +52,7 @@ def _parameter(game: type[Game], name: str, value: Any) -> Any:
         return _STANDARD if value is None else _quoted(str(Path(value).absolute()))
     if not _is_native(game, name):
         return _quoted(json.dumps(plain(value), separators=(",", ":"), default=repr))
-    value = check_option(name, value, option_types(game)[name])
+    value = validate(name, value, option_types(game)[name])
     return _quoted(value) if isinstance(value, str) else value
 
 
