@@ -2,18 +2,22 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from agents.algorithms import trained_agent
 from agents.base import Agent, NoOptions, read_options
-from agents.checkpoints import Checkpoint
+from agents.checkpoints import AGENT_FILE, Checkpoint
+from agents.external.command import Command
+from agents.external.program import ProgramBot
 from agents.search.agent import Mcts
 from agents.shipped import SHIPPED, Shipped
 from agents.users import UserBot
 from agents.yardsticks import Greedy, Random
 from tilecore.checks import brief, check_seed, suggestion
+from tilecore.loading import neighbours
 
 BUILT_IN = ("random", "greedy", "mcts", "ppo", "champion")
 MAX_SPEC_LENGTH = 4096
@@ -21,15 +25,16 @@ MAX_SPEC_LENGTH = 4096
 _OPTIONS = re.compile(r":(?=[^:]*=)")
 _PLAIN_OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
 _BY_CLASS = "To enter it, write a small class whose act(state) {}, and name that as in my_bots.py:Mine (docs/bots.md)"
+_AS_PROGRAM = 'To enter it, write the command that runs it after exec:, as in "exec:node bot.js" (docs/protocol.md)'
 _OTHER_FILES = {
     ".zip": ("a zip archive, such as Stable-Baselines3 saves", _BY_CLASS.format("asks the loaded model")),
     ".pt .pth .ckpt .onnx .pkl .pickle .joblib .h5 .keras .npz": (
         "another library's model",
         _BY_CLASS.format("asks the loaded model"),
     ),
-    ".js .mjs .ts .sh .bat .exe .jar .rb .pl .lua .jl .go .rs .c .cpp .java": (
+    ".js .mjs .cjs .ts .sh .bat .exe .jar .rb .pl .php .lua .jl .go .rs .c .cpp .java": (
         "a program in another language",
-        _BY_CLASS.format("runs it with subprocess"),
+        _AS_PROGRAM,
     ),
     ".ipynb": ("a notebook", "Inside it, name your class as __main__:Mine. Or move the class to a .py file"),
 }
@@ -40,11 +45,45 @@ _OTHER_FILES = {
 class Spec:
     """A spec taken apart. Reading one runs no code of the user's."""
 
-    kind: Literal["built_in", "checkpoint", "user"]
+    kind: Literal["built_in", "checkpoint", "user", "exec"]
     source: str
-    """The built-in name, the checkpoint's path, or the user's module or file."""
+    """The built-in name, the checkpoint's path, the user's module or file, or the program's command."""
     class_name: str
     options: dict[str, str]
+
+    @property
+    def classes(self) -> list[tuple[str, str]]:
+        """The user's classes that making the bot loads, each as its module or file, and its name."""
+        if self.kind == "checkpoint" and ":" in (network := self.options.get("network", "")):
+            return [network.rpartition(":")[::2]]
+        return [(self.source, self.class_name)] if self.kind == "user" else []
+
+    @property
+    def runs_users_python(self) -> bool:
+        return bool(self.classes)
+
+
+def bot_file(spec: Spec) -> Path | None:
+    """The checkpoint or the Python file that a spec names, if it names one."""
+    path = Path(spec.source)
+    if spec.kind == "checkpoint":
+        return path / AGENT_FILE if path.is_dir() else path
+    return path if spec.kind == "user" and path.suffix == ".py" else None
+
+
+def relocated(text: str, take: Callable[[Path], str]) -> str:
+    """The spec with each file that it names in a new place, which `take` gives."""
+    spec = parse(text)
+    if spec.kind == "exec":
+        return f"exec:{Command.parse(spec.source).relocated(take)}"
+    source = take(path.resolve()) if (path := bot_file(spec)) else spec.source
+    options = dict(spec.options)
+    if spec.kind == "user":
+        options |= {key: take(Path(value)) for key, value in options.items() if os.path.isfile(value)}  # noqa: PTH113
+    elif spec.classes:
+        [(file, name)] = spec.classes
+        options["network"] = f"{take(Path(file).resolve()) if file.endswith('.py') else file}:{name}"
+    return ":".join(filter(None, [source, spec.class_name, ",".join(map("=".join, options.items()))]))
 
 
 def _parse_options(text: str, spec: str) -> dict[str, str]:
@@ -76,6 +115,18 @@ def _split(spec: str) -> tuple[str, str]:
     return spec[:end], spec[end + 1 :]
 
 
+def _is_users_own(spec: str, prefix: str) -> bool:
+    """Whether a spec that begins with a prefix such as `exec:` names a file, a run or a module of that name."""
+    name, _ = _split(spec)
+    if name == prefix:
+        is_checkpoint = Path(name).is_file() or Path(name, AGENT_FILE).is_file()
+        return is_checkpoint and bool(_PLAIN_OPTIONS.match(spec, len(prefix)))
+    source, _, class_name = name.rpartition(":")
+    if source == prefix and class_name.isidentifier() and (module := neighbours.locate(prefix)):
+        return module.is_file() or (module / "__init__.py").is_file()
+    return os.path.exists(name) or (source.endswith(".py") and _names_a_bot(name))  # noqa: PTH110
+
+
 def _path_spec(path: str, options: dict[str, str]) -> Spec:
     if path.endswith(".py"):
         raise ValueError(f"bot {brief(path)}: name the class too, as in {path}:MyBot")
@@ -95,6 +146,9 @@ def parse(spec: str | os.PathLike[str]) -> Spec:
         return _path_spec(as_text(spec), {})
     if not isinstance(spec, str) or not 0 < len(spec) <= MAX_SPEC_LENGTH:
         raise ValueError(f"a bot's spec is text of 1 to {MAX_SPEC_LENGTH:,} characters, not {brief(spec)}")
+    prefix, colon, rest = spec.partition(":")
+    if colon and prefix == "exec" and not _is_users_own(spec, prefix):
+        return Spec("exec", rest, "", {})
     name, option_text = _split(spec)
     options = _parse_options(option_text, spec) if option_text else {}
     if name in BUILT_IN:
@@ -120,17 +174,19 @@ def _load_checkpoint(path: Path) -> Checkpoint:
         for suffixes, (kind, advice) in _OTHER_FILES.items():
             if path.suffix.lower() in suffixes.split():
                 raise ValueError(f"{path} is {kind}, not a Tilelab checkpoint. {advice}") from None
-        advice = _BY_CLASS.format("uses it")
+        advice = _AS_PROGRAM if os.access(path, os.X_OK) and os.name == "posix" else _BY_CLASS.format("uses it")
         raise ValueError(f"{path} is not a .safetensors checkpoint that this Tilelab reads. {advice}") from None
 
 
 def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
-    """Make a bot: a built-in one, one that `train` wrote, or the user's own class. See `docs/bots.md`."""
+    """Make a bot: a built-in one, one that `train` wrote, the user's own class, or a program. See `docs/bots.md`."""
     parsed = parse(spec)
     if seed is not None:
         seed = check_seed(seed)
     if parsed.kind == "user":
         return UserBot(parsed.source, parsed.class_name, parsed.options, seed)
+    if parsed.kind == "exec":
+        return ProgramBot(parsed.source, seed)
     if parsed.kind == "checkpoint":
         return trained_agent(_load_checkpoint(Path(parsed.source)), parsed.options, seed)
     if parsed.source == "mcts":

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.checkpoints import AGENT_FILE
+from agents.external.command import Command
 from agents.shipped import SHIPPED
 from agents.specs import parse
 from experiments.games import BUILT_IN
@@ -27,12 +28,17 @@ def sha256(path: Path) -> str:
 
 
 def of_data(game: Game, specs: Iterable[str]) -> Hashes:
-    """Checkpoints, and the files that options name. Take them before the bots start, since a bot may write a log."""
+    """Checkpoints, and the files that options and commands name. Take them first, since a bot may write a log."""
     named: list[Any] = [] if game.name in BUILT_IN else list(game.options.values())
     files = {}
     for spec in map(parse, specs):
         if spec.kind == "user":
             named += spec.options.values()
+        elif spec.kind == "exec":
+            command = Command.parse(spec.source)
+            named += command.paths()
+            if not any(map(os.path.isfile, command.paths())):  # Then the installed program is the bot itself.
+                files[command.words[0]] = command.program()
         elif spec.kind == "checkpoint":
             path = Path(spec.source)
             files[spec.source] = path / AGENT_FILE if path.is_dir() else path
@@ -51,7 +57,7 @@ def of_code(game: str, specs: Iterable[str], also_in: Iterable[Path] = ()) -> Ha
     Imports are read from the source, since one inside a function may not have run yet. `also_in` are folders
     that a bot in another process has put on its import path.
     """
-    classes = [(spec.source, spec.class_name) for spec in map(parse, specs) if spec.kind == "user"]
+    classes = [named for spec in map(parse, specs) for named in spec.classes]
     if game not in BUILT_IN:
         classes.append(game.rpartition(":")[::2])
     folders = [*map(os.path.abspath, sys.path), *map(str, sorted(also_in))]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from agents.specs import as_text, parse
+from agents.specs import as_text, bot_file, parse
 from experiments import cli, dependencies, folders
 from experiments.arena import display
-from experiments.arena.event import Event, bot_file
+from experiments.arena.event import Event
 from experiments.arena.games_file import GAMES, GamesFile
 from experiments.arena.referee import Clock, Referee
 from experiments.arena.results import (

@@ -3,13 +3,11 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from agents.checkpoints import AGENT_FILE
-from agents.specs import Spec, parse
+from agents.specs import parse
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.games import game_class
 from tilecore import Game
@@ -35,7 +33,7 @@ class Event:
     @classmethod
     def of(cls, name: str, game: Game, specs: Sequence[str], seed: int, move_seconds: float) -> "Event":
         schedule = Schedule(bot_names(specs), game.players, seed)
-        named = [name.rpartition(":")[::2], *((spec.source, spec.class_name) for spec in map(parse, specs))]
+        named = [name.rpartition(":")[::2], *(pair for spec in specs for pair in parse(spec).classes)]
         classes = {class_name: load_class(_MAIN, class_name) for source, class_name in named if source == _MAIN}
         try:
             script_classes = cloudpickle.dumps(classes)
@@ -57,11 +55,3 @@ class Event:
         loaded = game_class(self.game)
         loaded.name = self.game_name
         return loaded(**self.arguments)
-
-
-def bot_file(spec: Spec) -> Path | None:
-    """The checkpoint or the Python file that a spec names, if it names one."""
-    path = Path(spec.source)
-    if spec.kind == "checkpoint":
-        return path / AGENT_FILE if path.is_dir() else path
-    return path if spec.kind == "user" and path.suffix == ".py" else None

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import agents
-from agents.specs import parse
 from experiments.arena.event import Event
-from experiments.arena.workers.bot_process import BotProcess, Fault
+from experiments.arena.workers.bot_process import BotProcess, Fault, make_bot
 from tilecore import Game, Record, State
 from tilecore.compiled import compiled
 from tilecore.formats.records import Forfeit
@@ -80,10 +79,7 @@ class Referee:
     def _bot(self, number: int, copy: int = 0) -> agents.Agent | BotProcess:
         """A bot that fills several seats has a copy for each."""
         if (number, copy) not in self._bots:
-            spec = self._event.specs[number]
-            self._bots[number, copy] = (
-                BotProcess(self._event, number) if parse(spec).kind == "user" else agents.make(spec)
-            )
+            self._bots[number, copy] = make_bot(self._event, number)
         return self._bots[number, copy]
 
     def _play_game(self, number: int, clock: Clock) -> Record:

@@ -109,11 +109,16 @@ def test_a_path_never_means_a_built_in_bot(spec):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("model.zip", "Stable-Baselines3"), ("./bot.js", "a program"), ("NET.PT", "model"), ("bot", "not a .safetensors")],
+    [
+        ("model.zip", "Stable-Baselines3.*write a small class"),
+        ("./bot.js", "a program.*exec:node bot.js"),
+        ("NET.PT", "model.*write a small class"),
+        ("bot", "not a .safetensors.*write a small class"),
+    ],
 )
 def test_another_kind_of_file_is_told_how_to_enter(name, kind):
     write(name, "something else")
-    with pytest.raises(ValueError, match=f"{kind}.*write a small class") as refusal:
+    with pytest.raises(ValueError, match=kind) as refusal:
         run(Settings("maori", (name, "greedy")))
     assert "damaged" not in str(refusal.value)
 

@@ -1,9 +1,10 @@
-"""Users' bots, each kept in a child process so that nothing it does can stall or end the event."""
+"""Users' bots and programs, each kept in a child process so that nothing it does can stall or end the event."""
 
 import contextlib
 import random
 import sys
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 import numpy as np
 
 import agents
+from agents.external.program import ProgramBot, ProgramFailure
+from agents.specs import parse
 from experiments.arena.event import Event
 from experiments.arena.workers import children
 from experiments.arena.workers.children import Child
@@ -26,9 +29,59 @@ class Fault(Exception):
     """A bot failed to move. The text is the reason for its forfeit."""
 
 
-class BotProcess:
+class BotProcess(ABC):
     """Stands in for a user's bot. Its process is kept between games, and started anew if it is lost."""
 
+    @abstractmethod
+    def reset(self, seed: int | None = None) -> None: ...
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Do what comes before a move but is not thinking: start the process, and begin the game."""
+
+    @abstractmethod
+    def act(self, state: State) -> int: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def source_files(self) -> list[Path]:
+        """The user's own Python files that starting the bot has run, or that it may import later."""
+        return []
+
+
+def make_bot(event: Event, number: int) -> agents.Agent | BotProcess:
+    """One of the event's bots. Only Tilelab's own code plays in this process."""
+    spec = parse(event.specs[number])
+    if spec.kind == "exec":
+        return _Program(ProgramBot(spec.source, None, event.move_seconds))
+    return _PythonProcess(event, number) if spec.runs_users_python else agents.make(event.specs[number])
+
+
+class _Program(BotProcess):
+    def __init__(self, bot: ProgramBot) -> None:
+        self._bot = bot
+
+    def reset(self, seed: int | None = None) -> None:
+        self._bot.reset(seed)
+
+    def prepare(self) -> None:
+        try:
+            self._bot.start()
+        except ProgramFailure as failure:
+            raise Fault(f"at start-up: {failure.reason}") from None
+
+    def act(self, state: State) -> int:
+        try:
+            return self._bot.act(state)
+        except ProgramFailure as failure:
+            raise Fault(failure.reason) from None
+
+    def close(self) -> None:
+        self._bot.close()
+
+
+class _PythonProcess(BotProcess):
     def __init__(self, event: Event, bot: int) -> None:
         self._event, self._bot = event, bot
         self._child: Child | None = None
@@ -38,7 +91,6 @@ class BotProcess:
         self._new_seed = seed  # Passed on at the bot's first turn, when it can forfeit.
 
     def prepare(self) -> None:
-        """Do what comes before a move but is not thinking: start the process, and begin the game."""
         if self._child is None:
             self._child = Child(is_silent=True)
             with self._faults("at start-up: "):
@@ -57,7 +109,6 @@ class BotProcess:
             return self._call("act", state.position.tobytes(), history(state))
 
     def source_files(self) -> list[Path]:
-        """The user's own Python files that starting the bot has run, or that it may import later."""
         assert self._child is not None
         return self._child.call("source_files", seconds=children.START_SECONDS)
 
@@ -102,7 +153,7 @@ class _BotHost(Host):
         super().__init__(event)
         _seed_globals(0)
         self._bot = agents.make(event.specs[bot])
-        with _as_reason():
+        with _as_reason() if parse(event.specs[bot]).kind == "user" else contextlib.nullcontext():
             self._bot.check(self.game)
 
     def reset(self, seed: int) -> None:

@@ -3,12 +3,12 @@
 import dataclasses
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.specs import parse
-from experiments.arena.event import Event, bot_file
+from agents.specs import relocated
+from experiments.arena.event import Event
 from experiments.arena.workers import children
 from experiments.arena.workers.bot_process import Host
 from experiments.arena.workers.children import Child, Home
@@ -38,7 +38,7 @@ class Bundle:
 
         source, _, class_name = event.game.rpartition(":")
         game = f"{take(Path(source).resolve())}:{class_name}" if source.endswith(".py") else event.game
-        event = dataclasses.replace(event, game=game, specs=tuple(_pack_spec(spec, take) for spec in event.specs))
+        event = dataclasses.replace(event, game=game, specs=tuple(relocated(spec, take) for spec in event.specs))
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise ValueError(f"the bots' files come to {size:,} bytes, and the limit for a cluster is {MAX_BYTES:,}")
         here = Home.here()
@@ -49,6 +49,7 @@ class Bundle:
         for name, content in self.files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
+            (root / name).chmod(0o700)  # It may be a bot's program.
         (root / self.folder).mkdir(parents=True, exist_ok=True)
         game, *specs = (text.replace(_ROOT, str(root)) for text in (self.event.game, *self.event.specs))
         import_path = [*(root / entry for entry in self.import_path), *(Path(entry).absolute() for entry in sys.path)]
@@ -58,17 +59,6 @@ class Bundle:
 def _from_root(path: Path) -> str:
     path = Path(os.path.abspath(path))  # noqa: PTH100  (it drops `..` and, unlike `resolve`, keeps links' names)
     return path.relative_to(path.anchor).as_posix()
-
-
-def _pack_spec(text: str, take: Callable[[Path], str]) -> str:
-    """The spec with each file that it names, as its source or as an option, in its new place."""
-    spec = parse(text)
-    source = take(path.resolve()) if (path := bot_file(spec)) else spec.source
-    options = [
-        f"{key}={take(Path(value)) if spec.kind == 'user' and os.path.isfile(value) else value}"  # noqa: PTH113
-        for key, value in spec.options.items()
-    ]
-    return ":".join(filter(None, [source, spec.class_name, ",".join(options)]))
 
 
 def _game_sources(event: Event) -> list[Path]:

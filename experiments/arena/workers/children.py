@@ -15,7 +15,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from experiments.arena.workers.groups import ProcessGroup
+from agents.external.groups import ProcessGroup
 from tilecore.jit.cache import QUIET_VARIABLE
 from tilecore.jit.events import watch_compiling
 from tilecore.loading import neighbours

@@ -1,0 +1,105 @@
+"""`exec:` bots: programs in any language. `docs/protocol.md` says what they read and write."""
+
+import json
+import os
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.base import Agent, Rating
+from agents.external.command import Command
+from agents.external.process import LineProcess
+from tilecore import IllegalMove, State
+from tilecore.formats.records import describe_components
+from tilecore.options import plain
+from tilecore.state import history
+
+MOVE_SECONDS = 120.0
+"""The limit outside a tournament, so that a program that forgets to flush cannot stall a run for good."""
+_SEEDS = 2**31  # So that a seed fits any language's integer.
+
+
+class ProgramFailure(ValueError):
+    """A program gave no legal move. The arguments are its command, and what it did instead."""
+
+    def __str__(self) -> str:
+        return "exec:{} failed: {}".format(*self.args)
+
+    @property
+    def reason(self) -> str:
+        return self.args[1]
+
+
+class ProgramBot(Agent):
+    """Its program starts at its first move, is kept between games, and starts anew after a failure."""
+
+    def __init__(self, text: str, seed: int | None, move_seconds: float = MOVE_SECONDS) -> None:
+        command = Command.parse(text)
+        self._text, self._words, self._folder = text, [str(command.program()), *command.words[1:]], Path.cwd()
+        self._move_seconds = move_seconds
+        self._process: LineProcess | None = None
+        self._finalizer: weakref.finalize[[], ProgramBot] | None = None
+        self.reset(seed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_process": None, "_finalizer": None}  # A copy starts a program of its own.
+
+    def reset(self, seed: int | None = None) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, state: State) -> int:
+        self._check_turn(state)
+        request, after = _request(state, int(self._rng.integers(_SEEDS))), state.copy()
+        process = self.start()
+        try:
+            after.play(process.ask(request, self._move_seconds))
+        except BaseException as error:
+            self._kill()  # Its next line might answer this request.
+            if not isinstance(error, IllegalMove | ChildProcessError):
+                raise
+            reason = f"illegal move: {error}" if isinstance(error, IllegalMove) else str(error)
+            stderr = process.last_words()
+            raise ProgramFailure(self._text, f"{reason} (stderr: {stderr!r})" if stderr else reason) from None
+        return history(after)[-1]
+
+    def analyse(self, state: State) -> dict[int, Rating]:
+        """All the weight goes to the move that it plays."""
+        chosen = self.act(state)
+        return {action: Rating(float(action == chosen), 0.0) for action in state.legal_actions().tolist()}
+
+    def start(self) -> LineProcess:
+        if self._process is None or self._process.parent != os.getpid():
+            try:
+                self._process = LineProcess(self._words, self._folder)
+            except OSError as error:
+                raise ProgramFailure(self._text, f"cannot run {self._words[0]}: {error.strerror}") from None
+            self._finalizer = weakref.finalize(self, self._process.close)
+        return self._process
+
+    def close(self) -> None:
+        """End the program. That also happens when the bot is dropped, and when this process ends."""
+        if self._finalizer:
+            self._finalizer()
+        self._process = None
+
+    def _kill(self) -> None:
+        assert self._process and self._finalizer
+        self._finalizer.detach()
+        self._process.kill()
+        self._process = None
+
+
+def _request(state: State, seed: int) -> str:
+    request = {
+        "game": state.game.name,
+        "rules": plain(state.game.options),
+        "components": plain(describe_components(state.game)),
+        "seat": state.player,
+        "moves": state.moves,
+        "legal": state.legal_moves(),
+        "position": str(state),
+        "seed": seed,
+    }
+    return json.dumps(request, default=str)
