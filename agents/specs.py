@@ -27,7 +27,10 @@ _PLAIN_OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
 _BY_CLASS = "To enter it, write a small class whose act(state) {}, and name that as in my_bots.py:Mine (docs/bots.md)"
 _AS_PROGRAM = 'To enter it, write the command that runs it after exec:, as in "exec:node bot.js" (docs/protocol.md)'
 _OTHER_FILES = {
-    ".zip": ("a zip archive, such as Stable-Baselines3 saves", _BY_CLASS.format("asks the loaded model")),
+    ".zip": (
+        "a zip archive, such as Stable-Baselines3 saves",
+        "To enter a MaskablePPO, write sb3: before its path, as in sb3:model.zip. That runs a pickle (docs/bots.md)",
+    ),
     ".pt .pth .ckpt .onnx .pkl .pickle .joblib .h5 .keras .npz": (
         "another library's model",
         _BY_CLASS.format("asks the loaded model"),
@@ -45,9 +48,9 @@ _OTHER_FILES = {
 class Spec:
     """A spec taken apart. Reading one runs no code of the user's."""
 
-    kind: Literal["built_in", "checkpoint", "user", "exec"]
+    kind: Literal["built_in", "checkpoint", "user", "exec", "sb3"]
     source: str
-    """The built-in name, the checkpoint's path, the user's module or file, or the program's command."""
+    """The built-in name, a checkpoint's or a model's path, the user's module or file, or the program's command."""
     class_name: str
     options: dict[str, str]
 
@@ -60,15 +63,16 @@ class Spec:
 
     @property
     def runs_users_python(self) -> bool:
-        return bool(self.classes)
+        """An `sb3:` model does, since it is a pickle."""
+        return self.kind == "sb3" or bool(self.classes)
 
 
 def bot_file(spec: Spec) -> Path | None:
-    """The checkpoint or the Python file that a spec names, if it names one."""
+    """The checkpoint, the model or the Python file that a spec names, if it names one."""
     path = Path(spec.source)
     if spec.kind == "checkpoint":
         return path / AGENT_FILE if path.is_dir() else path
-    return path if spec.kind == "user" and path.suffix == ".py" else None
+    return path if spec.kind == "sb3" or (spec.kind == "user" and path.suffix == ".py") else None
 
 
 def relocated(text: str, take: Callable[[Path], str]) -> str:
@@ -83,7 +87,8 @@ def relocated(text: str, take: Callable[[Path], str]) -> str:
     elif spec.classes:
         [(file, name)] = spec.classes
         options["network"] = f"{take(Path(file).resolve()) if file.endswith('.py') else file}:{name}"
-    return ":".join(filter(None, [source, spec.class_name, ",".join(map("=".join, options.items()))]))
+    prefix = "sb3" if spec.kind == "sb3" else ""
+    return ":".join(filter(None, [prefix, source, spec.class_name, ",".join(map("=".join, options.items()))]))
 
 
 def _parse_options(text: str, spec: str) -> dict[str, str]:
@@ -127,6 +132,14 @@ def _is_users_own(spec: str, prefix: str) -> bool:
     return os.path.exists(name) or (source.endswith(".py") and _names_a_bot(name))  # noqa: PTH110
 
 
+def _model_spec(text: str, spec: str) -> Spec:
+    """What follows `sb3:`. As in Stable-Baselines3, the path may leave out `.zip`."""
+    ends = [len(text), *(colon.start() for colon in _PLAIN_OPTIONS.finditer(text))]
+    files = ((text[:end] + suffix, end) for end in sorted(ends, reverse=True) for suffix in ("", ".zip"))
+    path, end = next((file for file in files if os.path.isfile(file[0])), (text[: min(ends)], min(ends)))  # noqa: PTH113
+    return Spec("sb3", path, "", _parse_options(text[end + 1 :], spec) if text[end + 1 :] else {})
+
+
 def _path_spec(path: str, options: dict[str, str]) -> Spec:
     if path.endswith(".py"):
         raise ValueError(f"bot {brief(path)}: name the class too, as in {path}:MyBot")
@@ -147,8 +160,8 @@ def parse(spec: str | os.PathLike[str]) -> Spec:
     if not isinstance(spec, str) or not 0 < len(spec) <= MAX_SPEC_LENGTH:
         raise ValueError(f"a bot's spec is text of 1 to {MAX_SPEC_LENGTH:,} characters, not {brief(spec)}")
     prefix, colon, rest = spec.partition(":")
-    if colon and prefix == "exec" and not _is_users_own(spec, prefix):
-        return Spec("exec", rest, "", {})
+    if colon and prefix in ("exec", "sb3") and not _is_users_own(spec, prefix):
+        return Spec("exec", rest, "", {}) if prefix == "exec" else _model_spec(rest, spec)
     name, option_text = _split(spec)
     options = _parse_options(option_text, spec) if option_text else {}
     if name in BUILT_IN:
@@ -179,7 +192,7 @@ def _load_checkpoint(path: Path) -> Checkpoint:
 
 
 def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
-    """Make a bot: a built-in one, one that `train` wrote, the user's own class, or a program. See `docs/bots.md`."""
+    """Make a bot: a built-in one, one that `train` wrote, or a user's class, program or model. See `docs/bots.md`."""
     parsed = parse(spec)
     if seed is not None:
         seed = check_seed(seed)
@@ -187,6 +200,10 @@ def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:
         return UserBot(parsed.source, parsed.class_name, parsed.options, seed)
     if parsed.kind == "exec":
         return ProgramBot(parsed.source, seed)
+    if parsed.kind == "sb3":
+        from agents.external.sb3 import Sb3Bot  # It loads torch.
+
+        return Sb3Bot(Path(parsed.source), parsed.options)
     if parsed.kind == "checkpoint":
         return trained_agent(_load_checkpoint(Path(parsed.source)), parsed.options, seed)
     if parsed.source == "mcts":

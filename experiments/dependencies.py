@@ -10,10 +10,9 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from agents.checkpoints import AGENT_FILE
 from agents.external.command import Command
 from agents.shipped import SHIPPED
-from agents.specs import parse
+from agents.specs import bot_file, parse
 from experiments.games import BUILT_IN
 from experiments.shell.blame import OUR_PACKAGES, is_users
 from tilecore import Game
@@ -39,9 +38,8 @@ def of_data(game: Game, specs: Iterable[str]) -> Hashes:
             named += command.paths()
             if not any(map(os.path.isfile, command.paths())):  # Then the installed program is the bot itself.
                 files[command.words[0]] = command.program()
-        elif spec.kind == "checkpoint":
-            path = Path(spec.source)
-            files[spec.source] = path / AGENT_FILE if path.is_dir() else path
+        elif file := bot_file(spec):
+            files[spec.source] = file
         elif spec.source in SHIPPED:
             home = Path(getattr(inspect.getmodule(game), "__file__", "")).parent
             files[f"the shipped {spec.source}"] = home / "weights" / f"{spec.source}.safetensors"

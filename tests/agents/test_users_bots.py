@@ -110,7 +110,7 @@ def test_a_path_never_means_a_built_in_bot(spec):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("model.zip", "Stable-Baselines3.*write a small class"),
+        ("model.zip", "Stable-Baselines3.*sb3:model.zip"),
         ("./bot.js", "a program.*exec:node bot.js"),
         ("NET.PT", "model.*write a small class"),
         ("bot", "not a .safetensors.*write a small class"),

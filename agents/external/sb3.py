@@ -1,0 +1,107 @@
+"""`sb3:` bots: what `MaskablePPO.save` wrote. Only making one imports this module, since it needs torch."""
+
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.save_util import load_from_zip_file
+
+from agents.base import Agent, Rating, ratings, read_options
+from tilecore import Game, State
+from tilecore.checks import check_choice
+from tilecore.jit import Array
+from tilecore.observations import KINDS, Observation, Observer
+
+# Play needs none of these, and a pickled function may not load under another Python.
+_FOR_TRAINING = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "rollout_buffer_class", "_last_obs")
+
+
+@dataclass(frozen=True)
+class Options:
+    observation: str = "flat"
+
+
+class Sb3Bot(Agent):
+    """Plays the legal action that the policy favours most. Its weights are the policy's, and its values the logits."""
+
+    def __init__(self, path: Path, options: Mapping[str, str]) -> None:
+        self._kind = check_choice("observation", read_options("an sb3: bot", options, Options).observation, KINDS)
+        self._path, self._policy = path, _load_policy(path)
+        self._game: Game | None = None
+
+    def check(self, game: Game) -> None:
+        if game is self._game:
+            return
+        if self._policy.action_space != spaces.Discrete(game.num_actions):
+            raise ValueError(
+                f"{self._path} has the actions {self._policy.action_space}, and {game!r} has "
+                f"Discrete({game.num_actions}): it was trained for another game or other options"
+            )
+        taken, given = _shape(self._policy.observation_space), _shape(Observer(game, self._kind).space())
+        if taken != given:
+            fitting = [kind for kind in KINDS if _shape(Observer(game, kind).space()) == taken]
+            advice = (
+                f"Enter it as sb3:{self._path}:observation={fitting[0]}"
+                if fitting
+                else "No other kind fits: it was trained for another game or other options, or behind a wrapper"
+            )
+            raise ValueError(
+                f"{self._path} takes the shape {taken}, and {self._kind} for {game!r} is {given}. {advice}"
+            )
+        self._game = game
+
+    def act(self, state: State) -> int:
+        self._check_turn(state)
+        return int(self._legal_logits(state).argmax())
+
+    def analyse(self, state: State) -> dict[int, Rating]:
+        self._check_turn(state)
+        actions = state.legal_actions()
+        logits = self._legal_logits(state)[actions]
+        return ratings(actions, np.exp(logits - logits.max()), logits)
+
+    def _legal_logits(self, state: State) -> Array:
+        return np.where(state.action_mask(), self._logits(state.observation(state.player, self._kind))[0], -np.inf)
+
+    def _logits(self, observations: Observation) -> Array:
+        """With no mask, since the masked distribution can fail torch's `Simplex` check."""
+        with torch.no_grad():
+            distribution: Any = self._policy.get_distribution(self._policy.obs_to_tensor(observations)[0])
+        return distribution.distribution.logits.numpy()
+
+
+def _shape(space: spaces.Space[Any]) -> object:
+    return {key: _shape(part) for key, part in space.items()} if isinstance(space, spaces.Dict) else space.shape
+
+
+def _load_policy(path: Path) -> MaskableActorCriticPolicy:
+    """`MaskablePPO.load` would reseed the global generators, and allocate a rollout buffer."""
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}. Write sb3: before what MaskablePPO.save wrote, as in sb3:model.zip")
+    if not zipfile.is_zipfile(path):
+        raise ValueError(f"{path} is not a saved MaskablePPO: it is truncated, or not a zip archive")
+    try:
+        data, weights, _ = load_from_zip_file(path, custom_objects=dict.fromkeys(_FOR_TRAINING), device="cpu")
+        policy_class = (data or {}).get("policy_class")
+        if data and isinstance(policy_class, type) and issubclass(policy_class, MaskableActorCriticPolicy):
+            with torch.random.fork_rng(devices=[]):
+                policy = policy_class(
+                    data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
+                )
+            policy.load_state_dict(weights["policy"])
+            if not all(tensor.isfinite().all() for tensor in policy.parameters()):
+                raise ValueError("its weights hold NaN or infinity")
+            policy.set_training_mode(False)
+            return policy
+    except Exception as error:  # A pickle can raise anything.
+        raise ValueError(f"cannot load {path}: {type(error).__name__}: {error}") from error
+    found = f"its policy is {policy_class.__name__}" if isinstance(policy_class, type) else "it holds no policy"
+    raise ValueError(
+        f"{path} is not a saved MaskablePPO: {found}. Another model enters through a class of your own (docs/bots.md)"
+    )

@@ -1,0 +1,131 @@
+"""`sb3:` bots: a saved `MaskablePPO`, anywhere a spec goes."""
+
+import random
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from support import decisions, run_python
+
+import agents
+from agents.specs import parse, relocated
+from experiments.tournament import Settings, run
+from maori_env import Maori
+from piecemaker_env import PieceMaker
+from tilecore import read_records
+from tilecore.envs.single import Env
+
+
+def save(path, observation="flat", algorithm=MaskablePPO, game=None):
+    env = Env(game or Maori(), observation=observation, opponent="random")
+    policy = "MlpPolicy" if env.observation_space.shape else "MultiInputPolicy"
+    model = algorithm(policy, env, n_steps=2, batch_size=2, policy_kwargs={"net_arch": [8]}, seed=3)
+    model.save(path)
+    return model
+
+
+@pytest.fixture(autouse=True)
+def in_a_clean_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["flat", "planes"])
+def test_it_plays_as_the_model_predicts(kind):
+    model, states = save("model.zip", kind), decisions(Maori(), 0)
+    bot = agents.make("sb3:model.zip" + f":observation={kind}" * (kind != "flat"))
+    predicted = [
+        model.predict(state.observation(state.player, kind), action_masks=state.action_mask(), deterministic=True)[0]
+        for state in states
+    ]
+    assert list(bot.act_batch(states)) == list(map(bot.act, states)) == predicted
+    analysis = bot.analyse(states[5])
+    assert list(analysis) == states[5].legal_actions().tolist()
+    assert max(analysis, key=analysis.get) == predicted[5]
+
+
+def test_extreme_logits_still_give_a_legal_move():
+    model = save("model.zip")
+    with torch.no_grad():
+        model.policy.action_net.bias.copy_(torch.linspace(-1e12, 1e12, Maori().num_actions))
+    model.save("model.zip")
+    bot = agents.make("sb3:model.zip")
+    assert all(bot.act(state) == state.legal_actions()[-1] for state in decisions(Maori(), 0))
+
+
+def test_loading_and_playing_leave_the_global_generators_alone():
+    def draws(work):
+        random.seed(1), np.random.seed(1), torch.manual_seed(1)
+        work()
+        return random.random(), np.random.random(), torch.rand(1).item()
+
+    save("model.zip")
+    assert draws(lambda: agents.make("sb3:model.zip", seed=0).act(decisions(Maori(), 0)[0])) == draws(list)
+
+
+def test_spaces_that_do_not_fit_are_named():
+    save("planes.zip", "planes")
+    with pytest.raises(ValueError, match="Enter it as sb3:planes.zip:observation=planes$"):
+        agents.make("sb3:planes.zip").check(Maori())
+    with pytest.raises(ValueError, match="No other kind fits"):
+        agents.make("sb3:planes.zip:observation=planes").check(Maori(players=3))
+    with pytest.raises(ValueError, match="has the actions Discrete.*another game"):
+        agents.make("sb3:planes.zip").act(decisions(PieceMaker(), 0)[0])
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("sb3:", "Write sb3: before"),
+        ("sb3:lost.zip:observation=flat", "there is no file lost.zip\\."),
+        ("sb3:ppo.zip", "not a saved MaskablePPO: its policy is ActorCriticPolicy"),
+        ("sb3:notes.zip", "not a saved MaskablePPO: it holds no policy"),
+        ("sb3:half.zip", "truncated"),
+        ("sb3:nan.zip", "NaN"),
+        ("sb3:ppo.zip:observation=flatt", "observation must be one of"),
+        ("sb3:ppo.zip:observations=flat", "did you mean 'observation'"),
+    ],
+)
+def test_what_is_no_such_model_is_refused(spec, message):
+    save("ppo.zip", algorithm=PPO)
+    Path("half.zip").write_bytes(Path("ppo.zip").read_bytes()[:1000])
+    with zipfile.ZipFile("notes.zip", "w") as archive:
+        archive.writestr("notes.txt", "")
+    model = save("nan.zip")
+    model.policy.action_net.bias.data[0] = torch.nan
+    model.save("nan.zip")
+    with pytest.raises(ValueError, match=message):
+        agents.make(spec)
+
+
+@pytest.mark.parametrize("name", ["model", "my models/lr=0.1"])
+def test_the_suffix_may_be_left_out_and_the_file_travels(name):
+    Path("my models").mkdir()
+    Path(f"{name}.zip").touch()
+    spec = f"sb3:{name}:observation=planes"
+    assert (parse(spec).source, parse(spec).options) == (f"{name}.zip", {"observation": "planes"})
+    assert relocated(spec, lambda path: f"there/{path.name}") == f"sb3:there/{Path(name).name}.zip:observation=planes"
+
+
+def test_a_module_called_sb3_is_still_reached(tmp_path, monkeypatch):
+    Path("sb3.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert [parse(spec).kind for spec in ("sb3:Mine", "sb3:Mine:path=a.zip", "sb3:a.zip")] == ["user", "user", "sb3"]
+
+
+def test_it_plays_a_tournament_that_resumes_only_with_the_same_model():
+    save("model.zip"), save("planes.zip", "planes")
+    settings = {"game": "maori", "bots": ("sb3:model.zip", "random"), "out": "out", "workers": 1, "quiet": True}
+    run(Settings(**settings, games=2))
+    assert [record.check().is_over for record in read_records("out/games.jsonl")] == [True, True]
+    shutil.copy("planes.zip", "model.zip")
+    with pytest.raises(ValueError, match="a bot's file has changed"):
+        run(Settings(**settings, games=4, resume=True))
+
+
+def test_torch_is_not_imported_until_such_a_bot_is_made():
+    run_python("-c", "import sys, agents.specs as s; s.parse('sb3:model.zip'); assert 'torch' not in sys.modules")
