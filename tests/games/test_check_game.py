@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, every_variant, run_python
 
 from tilecore import CHANCE, OVER, Game, Setup, check_game, kernel
+from tilecore.kit import Numbering, end_part, mark_amount, mark_cells
 from tilecore.state import Dealer
 
 # One set of kernels holds every fault, so that it is compiled once.
@@ -44,8 +45,16 @@ FAULTS = {
     (RULES_CHANGE := 29): "`rules` must never change",
     (RANDOM_PLAY := 30): "`play` must give the same result each time",
     (ASSERTS := 31): "`play` raised AssertionError",
+    (PAST_INPUTS := 33): "`inputs` must mark inputs below input_count=3, and it marks 3",
+    (OPEN_PART := 34): "`inputs` must call end_part after its last mark",
+    (NO_PART := 35): "`inputs` must call end_part",
+    (MANY_MARKS := 36): "at most 4,096 marks",
+    (MANY_PARTS := 37): "at most 64 parts",
+    (NAN_AMOUNT := 38): "`inputs` must mark finite amounts",
 }
 STUCK = 32
+NUMBERING = Numbering()
+AMOUNT, CELLS = NUMBERING.group(1), NUMBERING.group(2)
 POSITION = np.dtype([("player", np.int8), ("stones", np.int64), ("turn", np.int64), ("score", np.int64, 2)], align=True)
 RULES = np.dtype([("players", np.int64), ("fault", np.int64), ("spare", np.int64)])
 
@@ -126,6 +135,19 @@ def features(rules, state, seat, out):
 
 
 @kernel
+def inputs(rules, state, seat, sparse):
+    if has(rules, state, NO_PART):
+        return
+    for _ in range(4096 if has(rules, state, MANY_MARKS) else 1):
+        mark_amount(sparse, AMOUNT, np.nan if has(rules, state, NAN_AMOUNT) else state.stones)
+    mark_cells(sparse, CELLS, 0b100 if has(rules, state, PAST_INPUTS) else 0b10)
+    for _ in range(64 + has(rules, state, MANY_PARTS)):
+        end_part(sparse)
+    if has(rules, state, OPEN_PART):
+        mark_amount(sparse, AMOUNT, 1)
+
+
+@kernel
 def forecast(rules, state, seat):
     return np.nan if has(rules, state, NAN_FORECAST) else 0.0
 
@@ -146,7 +168,7 @@ class Nim(Game):
 
     stones: int = 12
     fault: int = 0
-    kernels = (legal, play, odds, pile, score, tiebreak, observe, features, forecast, worths, is_opening)
+    kernels = (legal, play, odds, pile, score, tiebreak, observe, features, inputs, forecast, worths, is_opening)
 
     def setup(self):
         return Setup(
@@ -156,6 +178,7 @@ class Nim(Game):
             outcome_names=[["heads", "tails"]],
             observation={"stones": (1,)},
             feature_count=2,
+            input_count=NUMBERING.count,
             max_margin=1,
             max_moves=100,
         )
@@ -188,7 +211,8 @@ def test_the_moves_in_the_message_lead_to_the_fault():
 
 
 def test_a_kernel_that_never_returns_is_named():
-    script = "import test_check_game as t, tilecore.checker as c; c.KERNEL_SECONDS = 0.5; c.check_game(t.Nim(fault=32))"
+    script = "import test_check_game as t, tilecore.contract.checker as c; c.KERNEL_SECONDS = 0.5; "
+    script += "c.check_game(t.Nim(fault=32))"
     path = f"import sys; sys.path += [{str(ROOT / 'tests')!r}, {str(ROOT / 'tests' / 'games')!r}]; "
     assert "`play` must return" in run_python("-c", path + script, status=1).stderr
 
@@ -252,7 +276,7 @@ def kernel_named(name, function):
         ({"action_names": map(str, range(4097))}, "the number of actions"),
         ({"action_names": range(3)}, "a text for each move"),
         ({"action_names": ["take 1", "Take  1"]}, "'take 1' is repeated"),
-        ({"outcome_names": ["heads", "tails"]}, "each pile of outcome_names must be a list"),
+        ({"outcome_names": [1, 2]}, "each pile of outcome_names must be a list"),
         ({"outcome_names": [["a", "a"]]}, "'a' is repeated"),
         ({"outcome_names": [["a"]] * 17}, "the number of piles"),
         ({"outcome_names": [map(str, range(257))]}, "the number of outcomes"),

@@ -16,6 +16,7 @@ from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, OVER
 from tilecore.kernels.results import MAX_POINTS, TIEBREAK_SPAN
+from tilecore.kernels.sparse import SPARSE_INPUTS
 from tilecore.options import plain
 from tilecore.state import State, history
 
@@ -165,6 +166,21 @@ class _Checker:
             out = np.zeros(compiled(self._game).feature_count, np.float32)
             self._prober.read("features", self.state.position, seat, out)
             require("features", out, np.isfinite(out), "finite values")
+        if compiled(self._game).supplies("inputs"):
+            self._check_inputs(seat)
+
+    def _check_inputs(self, seat: int) -> None:
+        written, count = np.zeros(1, SPARSE_INPUTS), compiled(self._game).input_count
+        written["input_count"] = count
+        self._prober.read("inputs", self.state.position, seat, written)
+        sparse = written[0]
+        marks, parts = sparse["marks"], sparse["parts"]
+        if not parts or sparse["part_ends"][parts - 1] != marks:
+            raise Breach(f"`inputs` must call end_part after its last mark, and for seat {seat} it does not")
+        if marks and (highest := sparse["inputs"][:marks].max()) >= count:
+            raise Breach(f"`inputs` must mark inputs below input_count={count}, and it marks {highest} for seat {seat}")
+        if not np.isfinite(sparse["values"][:marks]).all():
+            raise Breach(f"`inputs` must mark finite amounts, and for seat {seat} it does not")
 
     def _check_end(self, scores: list[int]) -> None:
         game, state = self._game, self.state

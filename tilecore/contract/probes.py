@@ -12,6 +12,7 @@ from tilecore.jit import Array, kernel
 from tilecore.kernels.hooks import (
     features,
     forecast,
+    inputs,
     is_opening,
     legal,
     observe,
@@ -22,6 +23,7 @@ from tilecore.kernels.hooks import (
     tiebreak,
     worths,
 )
+from tilecore.kernels.sparse import MAX_MARKS, MAX_PARTS
 
 
 @kernel
@@ -79,10 +81,17 @@ def _features(rulebook: Array, position: Array, seat: int, out: Array) -> None:
     features(rulebook[0], position[0], seat, out)
 
 
+@kernel
+def _inputs(rulebook: Array, position: Array, seat: int, sparse: Array) -> None:
+    inputs(rulebook[0], position[0], seat, sparse[0])
+
+
 _PROBES = {
     probe.__name__.removeprefix("_"): probe
-    for probe in (_legal, _play, _score, _observe, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast, _features)
-}
+    for probe in (
+        _legal, _play, _score, _observe, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast, _features, _inputs
+    )
+}  # fmt: skip
 
 
 class Breach(Exception):
@@ -150,6 +159,9 @@ class Prober:
         try:
             return self._engine[_PROBES[hook]](self._rulebook, *arguments)
         except IndexError:
+            if hook == "inputs" and (arguments[-1]["marks"] == MAX_MARKS or arguments[-1]["parts"] == MAX_PARTS):
+                limits = f"at most {MAX_MARKS:,} marks in at most {MAX_PARTS} parts"
+                raise Breach(f"`inputs` must stay within its arrays, and make {limits}") from None
             sized_by = {"observe": "observation", "features": "feature_count"}.get(hook)
             size = f" (Setup's {sized_by} makes `out` {len(arguments[-1]):,} long)" if sized_by else ""
             raise Breach(f"`{hook}` must stay within its arrays, and it indexes one out of bounds{size}") from None
