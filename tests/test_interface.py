@@ -14,8 +14,9 @@ from tilecore import Adapters
 MODULES = {
     "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Record Setup State Struct check_game kernel
         read_records""",
-    "tilecore.kit": """ROW Bitboard ComponentFormat ComponentSource Entry Numbering around assign beside clear clone
-        component_data end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair popcount run""",
+    "tilecore.kit": """ROW AtMost Between Bitboard ComponentFormat ComponentSet ComponentSource Numbering Rows around
+        assign beside clear clone end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair
+        popcount run""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
     "agents": "Agent Rating make",

@@ -1,7 +1,7 @@
 """What the built-in games are made with, for a game of your own. `docs/kit.md` shows each part in use."""
 
-from tilecore.compiled import component_data
-from tilecore.formats.components import ComponentFormat, ComponentSource, Entry
+from tilecore.formats.components import ComponentFormat, ComponentSet, ComponentSource, Rows
+from tilecore.formats.schema import AtMost, Between
 from tilecore.jit.bits import lowest_bit, popcount
 from tilecore.jit.stack import assign, clear, clone, local_array
 from tilecore.kernels.bitboards import ROW, Bitboard, around, beside, flood
@@ -10,17 +10,19 @@ from tilecore.state import run
 
 __all__ = [
     "ROW",
+    "AtMost",
+    "Between",
     "Bitboard",
     "ComponentFormat",
+    "ComponentSet",
     "ComponentSource",
-    "Entry",
     "Numbering",
+    "Rows",
     "around",
     "assign",
     "beside",
     "clear",
     "clone",
-    "component_data",
     "end_part",
     "flood",
     "local_array",

@@ -1,79 +1,84 @@
 """Maori's component files: tiles, boards and shells."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from tilecore.formats.components import MAX_COUNT, MAX_KINDS, ComponentFormat, Entry, total_count
-from tilecore.kernels.bitboards import MAX_SIDE
+from tilecore.formats.components import MAX_KINDS, ComponentFormat, ComponentSet, Count, Rows, check_total
+from tilecore.formats.schema import AtMost, Between
 
 EDGES = "NESW"
 WHOLE = "whole"
-BOARDS = ("ocean", "atoll")
 MARKET_SIDE = 4
 MARKET_SPACES = MARKET_SIDE**2
 FEWEST_PLAYERS, MOST_PLAYERS = 2, 5
 MAX_SHELLS = 100
 MAX_SYMBOLS = 9
-_TILE_KEYS = ("count", "land", "wreath", "palms", "hut", "boats", "shells", "volcano")
 
 
-def _edges(entry: Entry, key: str) -> str:
-    letters = entry.text(key, "").upper()
-    if key == "land" and letters == WHOLE.upper():
-        return WHOLE
+def _edges(text: str, otherwise: str = "") -> str:
+    letters = text.strip().upper()
     if not set(letters) <= set(EDGES):
-        entry.refuse(
-            key, f"an edge is one of {', '.join(EDGES)}" + (f', or land is "{WHOLE}"' if key == "land" else "")
-        )
+        raise ValueError(f"an edge is one of {', '.join(EDGES)}{otherwise}")
     if len(set(letters)) < len(letters):
-        entry.refuse(key, "an edge is repeated")
+        raise ValueError("an edge is repeated")
     return "".join(edge for edge in EDGES if edge in letters)
 
 
-def _tile(entry: Entry) -> dict[str, Any]:
-    written: dict[str, Any] = {
-        **{key: _edges(entry, key) for key in ("land", "wreath")},
-        **{key: entry.integer(key, 0, MAX_SYMBOLS, 0) for key in ("palms", "boats", "shells")},
-        **{key: entry.flag(key) for key in ("hut", "volcano")},
-    }
-    symbols = {key: value for key, value in written.items() if value}
-    for key in symbols:
-        if "volcano" in symbols and key != "volcano":
-            entry.refuse(key, "a volcano can have nothing else on it")
-        if key in ("palms", "hut") and "land" not in symbols:
-            entry.refuse(key, "needs a tile with land")
-    return {"count": entry.integer("count", 0, MAX_COUNT), **symbols}
+def _land(text: str) -> str:
+    return WHOLE if text.strip().lower() == WHOLE else _edges(text, f', or land is "{WHOLE}"')
 
 
-def _board(entry: Entry) -> dict[str, Any]:
-    rows = entry.rows("rows", ".*#", MAX_SIDE)
-    if set("".join(rows)) == {"#"}:
-        entry.refuse("rows", "has no water space")
-    return {"max_players": entry.integer("max_players", FEWEST_PLAYERS, MOST_PLAYERS), "rows": rows}
+@dataclass(frozen=True)
+class Tile:
+    count: Count
+    land: Annotated[str, _land] = ""
+    wreath: Annotated[str, _edges] = ""
+    palms: Annotated[int, Between(0, MAX_SYMBOLS)] = 0
+    boats: Annotated[int, Between(0, MAX_SYMBOLS)] = 0
+    shells: Annotated[int, Between(0, MAX_SYMBOLS)] = 0
+    hut: bool = False
+    volcano: bool = False
+
+    def __post_init__(self) -> None:
+        for key, value in vars(self).items():
+            if value and self.volcano and key not in ("count", "volcano"):
+                raise ValueError(f"{key} = {value!r}: a volcano can have nothing else on it")
+            if value and not self.land and key in ("palms", "hut"):
+                raise ValueError(f"{key} = {value!r}: needs a tile with land")
 
 
-def _parse(entry: Entry) -> dict[str, Any]:
-    tiles = [_tile(tile) for tile in entry.tables("tiles", _TILE_KEYS, MAX_KINDS)]
-    entry.check_total("tiles", tiles)
-    if (takeable := total_count([tile for tile in tiles if "volcano" not in tile])) < MARKET_SPACES:
-        entry.fail(f"tiles: the market needs {MARKET_SPACES} tiles that are not volcanoes, and there are {takeable}")
-    shells = entry.integer("shells", 0, MAX_SHELLS)
-    starting_shells = entry.integer("starting_shells", 0, MAX_SHELLS)
-    if shells < FEWEST_PLAYERS * starting_shells:
-        entry.refuse("shells", f"too few for {FEWEST_PLAYERS} players with starting_shells = {starting_shells}")
-    boards = entry.table("boards", BOARDS)
-    return {
-        "shells": shells,
-        "starting_shells": starting_shells,
-        "printed_boats": entry.integer("printed_boats", 1, MAX_SYMBOLS),
-        "tiles": tiles,
-        "boards": {name: _board(boards.table(name, ("max_players", "rows"))) for name in BOARDS if name in boards},
-    }
+@dataclass(frozen=True)
+class Board:
+    max_players: Annotated[int, Between(FEWEST_PLAYERS, MOST_PLAYERS)]
+    rows: Annotated[list[str], Rows(".*#")]
+
+    def __post_init__(self) -> None:
+        if set("".join(self.rows)) == {"#"}:
+            raise ValueError(f"rows = {self.rows}: has no water space")
 
 
-FORMAT = ComponentFormat(
-    "maori",
-    ("shells", "starting_shells", "printed_boats", "tiles", "boards"),
-    _parse,
-    Path(__file__).parents[1] / "standard.toml",
-)
+@dataclass(frozen=True)
+class Boards:
+    ocean: Board | None = None
+    atoll: Board | None = None
+
+
+@dataclass(frozen=True)
+class MaoriSet(ComponentSet):
+    shells: Annotated[int, Between(0, MAX_SHELLS)]
+    starting_shells: Annotated[int, Between(0, MAX_SHELLS)]
+    printed_boats: Annotated[int, Between(1, MAX_SYMBOLS)]
+    tiles: Annotated[list[Tile], AtMost(MAX_KINDS)]
+    boards: Boards = field(default_factory=Boards)
+
+    def __post_init__(self) -> None:
+        check_total("tiles", self.tiles)
+        if (found := sum(tile.count for tile in self.tiles if not tile.volcano)) < MARKET_SPACES:
+            raise ValueError(f"the market needs {MARKET_SPACES} tiles that are not volcanoes, and there are {found}")
+        if self.shells < FEWEST_PLAYERS * self.starting_shells:
+            wanted = f"{FEWEST_PLAYERS} players with starting_shells = {self.starting_shells}"
+            raise ValueError(f"shells = {self.shells}: too few for {wanted}")
+
+
+FORMAT = ComponentFormat("maori", MaoriSet, Path(__file__).parents[1] / "standard.toml")

@@ -46,7 +46,10 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_the_same_set_saved_another_way_has_the_same_hash(tmp_path, name, form):
     clean = load(tmp_path, name, small(name))
-    assert load(tmp_path, name, SAVED_AS[form](small(name)))._component_set.sha256 == compiled(clean).components.sha256
+    assert (
+        compiled(load(tmp_path, name, SAVED_AS[form](small(name)))).components.sha256
+        == compiled(clean).components.sha256
+    )
     assert clean != BUILT_IN[name]()
 
 
@@ -54,7 +57,7 @@ def test_the_same_set_saved_another_way_has_the_same_hash(tmp_path, name, form):
 @pytest.mark.parametrize("title", ["café", "ñÑ¿¡×½", "Größe – €5", "a." * 40])
 def test_a_sets_name_is_read_as_it_was_written(tmp_path, encoding, title):
     text = small("maori").replace('"small"', f'"{title}"') + f"# {title}\n"
-    assert load(tmp_path, "maori", text.encode(encoding))._component_set.name == title
+    assert compiled(load(tmp_path, "maori", text.encode(encoding))).components.name == title
 
 
 @pytest.mark.parametrize("line", ["{} = 1", "[{}]", "[[{}]]", "x = {{ {} = 1 }}", "x = ['#', {{ {} = 1 }}]"])

@@ -118,9 +118,9 @@ def test_a_forfeit_must_be_the_movers_and_cannot_win():
     [
         ("moves", lambda moves: [*moves[:20], "fly", *moves[21:]], r"move 21 \(counting from 1\): cannot play 'fly'"),
         ("moves", lambda moves: [*moves, "pass"], "the game is over"),
-        ("moves", lambda moves: [1, *moves], "must be a list of texts"),
+        ("moves", lambda moves: [1, *moves], r"moves\[0\] = 1: must be text"),
         ("scores", lambda scores: [scores[0] + 1, scores[1]], "the scores after move"),
-        ("scores", lambda scores: [1.5, 2], "must be a list of integers"),
+        ("scores", lambda scores: [1.5, 2], r"scores\[0\] = 1.5: must be an integer"),
         ("winners", lambda winners: [1 - winners[0]], "the winners after move"),
         ("winners", lambda winners: [2], "integers from 0 to 1"),
         ("bots", lambda bots: bots[:1], "as many bots"),

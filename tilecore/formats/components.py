@@ -1,4 +1,4 @@
-"""Component files: reading TOML that people edit, and the checks that every game's format uses."""
+"""Component files: reading TOML that people edit, and what every game's schema can use."""
 
 import hashlib
 import json
@@ -6,12 +6,14 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
-from tilecore.checks import as_integer, brief, suggestion
+from tilecore.checks import brief
+from tilecore.formats.schema import Between, as_table, read_table
+from tilecore.kernels.bitboards import MAX_SIDE
 
 MAX_FILE_BYTES = 1_000_000
 MAX_KINDS = 128
@@ -22,13 +24,29 @@ _TEXT_OR_COMMENT = re.compile(
     r"""(?s:"{3}(?:\\.|(?!"{3}).)*+"{0,5}|'{3}(?:(?!'{3}).)*+'{0,5})|"(?:\\.|[^"\n])*+"?|'[^'\n]*+'?|#.*"""
 )
 _LONG_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{MAX_KEY_PARTS}}}")
-_REQUIRED: Any = object()
+Count = Annotated[int, Between(0, MAX_COUNT)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComponentSet:
+    """The base of a component file's schema: a frozen dataclass whose fields are the file's keys.
+
+    Every file has the key `game`, and may have a `name`. A field whose type is a dataclass is a table. Check one
+    field against another in `__post_init__`, and raise a `ValueError`: the file and the entry are added to it.
+    """
+
+    game: Annotated[str, str.strip, str.lower]
+    name: Annotated[str, str.strip] = "unnamed"
+
+
+Schema = TypeVar("Schema", bound=ComponentSet)
 
 
 @dataclass(frozen=True)
 class Components:
-    """A checked set. `data` is its canonical form, which is itself a valid set."""
+    """A checked set. `content` is its `ComponentSet`, and `data` its canonical form, which is itself a valid set."""
 
+    content: Any
     data: dict[str, Any]
     sha256: str
     is_standard: bool
@@ -41,83 +59,36 @@ class Components:
 ComponentSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Components | None
 
 
-class Entry:
-    """One table of a component file, which knows where it stands and so can say what is wrong."""
+@dataclass(frozen=True)
+class Rows:
+    """A rectangle of characters, as in `Annotated[list[str], Rows(".#")]`. It is stored in upper case.
 
-    def __init__(self, table: object, keys: Collection[str], origin: str, path: str = "") -> None:
-        self._origin, self._path = origin, path
-        self._table: dict[str, Any] = {}
-        if not isinstance(table, Mapping):
-            self.fail(f"must be a table of keys and values, not {brief(table)}")
-        for written, value in table.items():
-            key = str(written).strip().lower()
-            if key not in keys:
-                self.fail(f"unknown key {brief(written)} (= {brief(value)}); {suggestion(key, keys)}")
-            if key in self._table:
-                self.fail(f"the key {key!r} is given twice")
-            self._table[key] = value
+    Args:
+        characters: those that are allowed.
+        longest: the most rows, and the most columns.
+    """
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._table
+    characters: str
+    longest: int = MAX_SIDE
 
-    def fail(self, problem: str) -> NoReturn:
-        raise ValueError(": ".join(filter(None, [self._origin, self._path, problem])))
-
-    def refuse(self, key: str, problem: str) -> NoReturn:
-        self.fail(f"{key} = {brief(self._table.get(key))}: {problem}")
-
-    def _value(self, key: str, kind: type, described: str, default: Any = _REQUIRED) -> Any:
-        if key not in self._table:
-            if default is _REQUIRED:
-                self.fail(f"the key {key!r} is missing")
-            return default
-        if not isinstance(self._table[key], kind):
-            self.refuse(key, f"must be {described}")
-        return self._table[key]
-
-    def integer(self, key: str, low: int, high: int, default: int = _REQUIRED) -> int:
-        value = as_integer(self._value(key, object, "", default))
-        if value is None or not low <= value <= high:
-            self.refuse(key, f"must be an integer from {low} to {high:,}")
-        return value
-
-    def flag(self, key: str) -> bool:
-        return self._value(key, bool, "true or false", False)
-
-    def text(self, key: str, default: str = _REQUIRED) -> str:
-        return self._value(key, str, "text in quotes", default).strip()
-
-    def rows(self, key: str, characters: str, longest: int) -> list[str]:
-        """A rectangle of characters, in upper case."""
-        written = self._value(key, list, "a list of rows in quotes")
-        if not all(isinstance(row, str) for row in written):
-            self.refuse(key, "must be a list of rows in quotes")
+    def __call__(self, written: list[str]) -> list[str]:
         rows = [row.strip().upper() for row in written]
         if not any(rows):
-            self.refuse(key, "has no cells")
+            raise ValueError("has no cells")
         if len({len(row) for row in rows}) > 1:
-            self.refuse(key, "the rows must be of equal length")
-        if strangers := sorted(set("".join(rows)) - set(characters)):
-            self.refuse(key, f"{strangers[0]!r} is not one of {characters}")
-        if max(len(rows), len(rows[0])) > longest:
-            self.refuse(key, f"is too large: the limit is {longest}×{longest}")
+            raise ValueError("the rows must be of equal length")
+        if strangers := sorted(set("".join(rows)) - set(self.characters.upper())):
+            raise ValueError(f"{strangers[0]!r} is not one of {self.characters}")
+        if max(len(rows), len(rows[0])) > self.longest:
+            raise ValueError(f"is too large: the limit is {self.longest}×{self.longest}")
         return rows
 
-    def table(self, key: str, keys: Collection[str]) -> "Entry":
-        return Entry(self._value(key, Mapping, "a table", {}), keys, self._origin, self._child(key))
 
-    def tables(self, key: str, keys: Collection[str], most: int) -> list["Entry"]:
-        tables = self._value(key, list, "a list of tables")
-        if len(tables) > most:
-            self.fail(f"{key} has {len(tables):,} entries; the limit is {most:,}")
-        return [Entry(table, keys, self._origin, f"{self._child(key)}[{index}]") for index, table in enumerate(tables)]
-
-    def check_total(self, what: str, kinds: list[dict[str, Any]]) -> None:
-        if (total := total_count(kinds)) > MAX_COUNT:
-            self.fail(f"there are {total:,} {what}; the limit is {MAX_COUNT:,}")
-
-    def _child(self, key: str) -> str:
-        return f"{self._path}.{key}" if self._path else key
+def check_total(what: str, kinds: list[Any]) -> int:
+    """The sum of the kinds' counts, which is limited."""
+    if (total := sum(kind.count for kind in kinds)) > MAX_COUNT:
+        raise ValueError(f"there are {total:,} {what}; the limit is {MAX_COUNT:,}")
+    return total
 
 
 def total_count(kinds: list[dict[str, Any]]) -> int:
@@ -162,35 +133,46 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
         raise ValueError(f"{path}: not valid TOML: {where}") from None
 
 
-class ComponentFormat:
-    """One game's kind of component file. `parse` checks it and gives the canonical form of its keys."""
+class ComponentFormat(Generic[Schema]):
+    """One game's kind of component file. Give it to the game as `component_format`, beside the option `components`.
 
-    def __init__(
-        self, game: str, keys: Collection[str], parse: Callable[[Entry], dict[str, Any]], standard: Path
-    ) -> None:
-        self._game, self._keys, self._parse = game, ("game", "name", *keys), parse
-        data, sha256 = self._check(_parse_toml(standard.read_text(encoding="utf-8"), standard), str(standard))
-        self._standard = Components(data, sha256, is_standard=True)
+    Args:
+        game: what the file's key `game` must say.
+        schema: a subclass of `ComponentSet`.
+        standard: the file that is used when no other is given.
+    """
+
+    def __init__(self, game: str, schema: type[Schema], standard: str | os.PathLike[str]) -> None:
+        if not (isinstance(schema, type) and issubclass(schema, ComponentSet)):
+            raise ValueError(f"schema must be a subclass of ComponentSet, not {brief(schema)}")
+        self._game, self._schema, path = game.lower(), schema, Path(standard)
+        table = _parse_toml(path.read_text(encoding="utf-8"), path)
+        self._standard = Components(*self._check(table, str(path)), is_standard=True)
+
+    def of(self, game: Any) -> Schema:
+        """The set that a game is played with, as an instance of the schema. `setup()` can already ask."""
+        return game.__components__.content
 
     def load(self, source: ComponentSource) -> Components:
+        """Read and check a set, as making a game does. A `ValueError` names the file, the entry and the fault."""
         if source is None:
             return self._standard
         if isinstance(source, Components):
             source = source.data
         if isinstance(source, Mapping):
-            data, sha256 = self._check(source, "components")
+            content, data, sha256 = self._check(source, "components")
         elif isinstance(source, str | os.PathLike):
-            data, sha256 = self._check(_parse_toml(_read_text(Path(source)), Path(source)), os.fspath(source))
+            content, data, sha256 = self._check(_parse_toml(_read_text(Path(source)), Path(source)), os.fspath(source))
         else:
             raise ValueError(f"components must be the path of a component file, not {brief(source)}")
-        return Components(data, sha256, is_standard=sha256 == self._standard.sha256)
+        return Components(content, data, sha256, is_standard=sha256 == self._standard.sha256)
 
-    def _check(self, table: Mapping[str, Any], origin: str) -> tuple[dict[str, Any], str]:
+    def _check(self, table: Mapping[str, Any], origin: str) -> tuple[Schema, dict[str, Any], str]:
         # Another game's file has unknown keys too, but its game is the cause.
-        header = Entry({key: value for key, value in table.items() if str(key).lower() == "game"}, self._keys, origin)
-        if header.text("game", self._game).lower() != self._game:
-            header.refuse("game", f"this is not a set for {self._game}")
-        entry = Entry(table, self._keys, origin)
-        content = {"game": entry.text("game").lower(), **self._parse(entry)}
-        sha256 = hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-        return {"name": entry.text("name", "unnamed"), **content}, sha256
+        header = {key: value for key, value in table.items() if str(key).strip().lower() == "game"}
+        if header and (game := read_table(ComponentSet, header, origin).game) != self._game:
+            raise ValueError(f"{origin}: game = {brief(game)}: this is not a set for {self._game}")
+        content = read_table(self._schema, table, origin)
+        hashed = {key: value for key, value in as_table(content).items() if key != "name"}
+        sha256 = hashlib.sha256(json.dumps(hashed, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        return content, {"name": content.name, **hashed}, sha256

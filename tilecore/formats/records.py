@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Annotated, Any, NamedTuple, NoReturn
 
 from tilecore import registry
 from tilecore.checks import brief, check_integer, is_integer
 from tilecore.compiled import compiled
-from tilecore.formats.components import Entry
+from tilecore.formats.schema import Between, field_types, read_table
 from tilecore.game import Game, option_types
 from tilecore.kernels.hooks import MAX_PLAYERS
 from tilecore.kernels.results import NOBODY
@@ -23,7 +23,6 @@ from tilecore.state import IllegalMove, State, results
 FORMAT = 1
 MAX_LINE_LENGTH = 2_000_000
 MAX_SCORE = 10**12
-_KEYS = ("format", "game", "rules", "components", "bots", "seed", "deal", "moves", "scores", "winners", "forfeit")
 _PADDING = " \t\n\ufeff\x1a\N{NO-BREAK SPACE}"
 
 
@@ -96,7 +95,9 @@ class Record:
 
     def to_json(self) -> str:
         """One line of ASCII, without its line break."""
-        values = {key: getattr(self, key) for key in _KEYS} | {"forfeit": self.forfeit and self.forfeit._asdict()}
+        values = {key: getattr(self, key) for key in field_types(_Line)} | {
+            "forfeit": self.forfeit and self.forfeit._asdict()
+        }
         return json.dumps(plain({key: value for key, value in values.items() if value is not None}), default=str)
 
     def load_game(self) -> Game:
@@ -188,23 +189,45 @@ def _make_game(game_class: type[Game], settings: str) -> Game:
     return game_class(**{**rules, **({} if components is None else {"components": components})})
 
 
-class _Fields(Entry):
-    """The JSON object of one record."""
+@dataclass(frozen=True)
+class _SetInLine:
+    name: Annotated[str, str.strip] | None = None
+    sha256: Annotated[str, str.strip] | None = None
+    data: dict[str, Any] | None = None
 
-    def mapping(self, key: str) -> dict[str, Any]:
-        return self._value(key, dict, "an object of keys and values", {})
 
-    def texts(self, key: str) -> list[str]:
-        values = self._value(key, list, "a list")
-        if not set(map(type, values)) <= {str}:
-            self.refuse(key, "must be a list of texts")
-        return values
+@dataclass(frozen=True)
+class _ForfeitInLine:
+    seat: Annotated[int, Between(0)]
+    reason: Annotated[str, str.strip]
 
-    def integers(self, key: str, low: int, high: int) -> list[int]:
-        values = self._value(key, list, "a list")
-        if not all(is_integer(value) and low <= value <= high for value in values):
-            self.refuse(key, f"must be a list of integers from {low:,} to {high:,}")
-        return values
+
+@dataclass(frozen=True, kw_only=True)
+class _Line:
+    """The keys of a record's line, in the order in which they are written."""
+
+    format: Annotated[int, Between(1, FORMAT)]
+    game: Annotated[str, str.strip]
+    rules: dict[str, Any] = field(default_factory=dict)
+    components: _SetInLine | None = None
+    bots: list[str] | None = None
+    seed: Annotated[int, Between(0, MAX_SEED)] | None = None
+    deal: Annotated[int, Between(0, MAX_SEED)] | None = None
+    moves: list[str]
+    scores: list[Annotated[int, Between(-MAX_SCORE, MAX_SCORE)]]
+    winners: list[int]
+    forfeit: _ForfeitInLine | None = None
+
+    def __post_init__(self) -> None:
+        seats = len(self.scores)
+        if not 2 <= seats <= MAX_PLAYERS:
+            raise ValueError(f"scores = {brief(self.scores)}: a game has 2 to {MAX_PLAYERS} seats")
+        if self.bots is not None and len(self.bots) != seats:
+            raise ValueError(f"bots = {brief(self.bots)}: there are {seats} scores, so there must be as many bots")
+        if not set(self.winners) <= set(range(seats)):
+            raise ValueError(f"winners = {brief(self.winners)}: must be integers from 0 to {seats - 1}")
+        if self.forfeit and self.forfeit.seat >= seats:
+            raise ValueError(f"forfeit: seat = {brief(self.forfeit.seat)}: must be an integer from 0 to {seats - 1}")
 
 
 def _number(text: str) -> float:
@@ -241,37 +264,14 @@ def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
 
 
 def _parse(values: dict[str, Any], origin: str, **source: Any) -> Record:
-    fields = _Fields(values, _KEYS, origin)
-    scores = fields.integers("scores", -MAX_SCORE, MAX_SCORE)
-    if not 2 <= len(scores) <= MAX_PLAYERS:
-        fields.refuse("scores", f"a game has 2 to {MAX_PLAYERS} seats")
-    bots = fields.texts("bots") if "bots" in fields else _seat_names(len(scores))
-    if len(bots) != len(scores):
-        fields.refuse("bots", f"there are {len(scores)} scores, so there must be as many bots")
-    components: dict[str, Any] | None = None
-    forfeit = None
-    if "components" in fields:
-        entry = _Fields(fields.mapping("components"), ("name", "sha256", "data"), origin, "components")
-        components = {key: entry.text(key) for key in ("name", "sha256") if key in entry}
-        if "data" in entry:
-            components["data"] = entry.mapping("data")
-    if "forfeit" in fields:
-        fault = fields.table("forfeit", Forfeit._fields)
-        forfeit = Forfeit(fault.integer("seat", 0, len(scores) - 1), fault.text("reason"))
-    return Record(
-        format=fields.integer("format", 1, FORMAT),
-        game=fields.text("game"),
-        rules=fields.mapping("rules"),
-        components=components,
-        bots=bots,
-        seed=fields.integer("seed", 0, MAX_SEED) if "seed" in fields else None,
-        deal=fields.integer("deal", 0, MAX_SEED) if "deal" in fields else None,
-        moves=fields.texts("moves"),
-        scores=scores,
-        winners=fields.integers("winners", 0, len(scores) - 1),
-        forfeit=forfeit,
-        **source,
-    )
+    line = read_table(_Line, values, origin)
+    converted = {
+        "bots": line.bots or _seat_names(len(line.scores)),
+        "components": line.components
+        and {key: value for key, value in vars(line.components).items() if value is not None},
+        "forfeit": line.forfeit and Forfeit(line.forfeit.seat, line.forfeit.reason),
+    }
+    return Record(**vars(line) | converted, **source)
 
 
 def _lines(path: Path) -> Iterator[str]:

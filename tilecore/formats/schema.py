@@ -29,7 +29,7 @@ _COLLECTIONS: dict[Any, Any] = {
 
 @dataclasses.dataclass(frozen=True)
 class Between:
-    """The limits of a number, as in `Annotated[int, Between(1, 9)]`. Both are allowed, unless `exclude_low`."""
+    """The limits of a number, as in `Annotated[int, Between(1, 9)]`. Both are allowed, unless `exclude_low` is set."""
 
     low: float
     high: float = math.inf
