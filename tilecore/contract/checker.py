@@ -31,8 +31,13 @@ _UNWRITTEN = np.iinfo(ACTION).min
 def check_game(game: Game | type[Game], *, games: int = 50, seed: int = 0) -> None:
     """Play seeded games with bounds checks on, and check every kernel at every position.
 
-    A `ValueError` names the first broken requirement, and the moves that show it. A class stands for the game
-    under its default options.
+    Args:
+        game: a game, or a class, which stands for the game under its default options.
+        games: how many to play. Most are played at random, and a quarter as `greedy` would if it can.
+        seed: fixes those games.
+
+    Raises:
+        ValueError: names the first broken requirement, and the moves that show it.
     """
     if isinstance(game, type) and issubclass(game, Game):
         game = game()

@@ -57,6 +57,7 @@ class Components:
 
 
 ComponentSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Components | None
+"""The type of the option `components`: a file's path, the same data as a dict, or None for the standard set."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class Record:
     game: str
     """The game's name. `load_game` gives the game itself."""
     rules: dict[str, Any]
+    """The game's options, as JSON holds them."""
     components: dict[str, Any] | None = None
     """The set's `name` and `sha256`, and its `data` unless it is the standard set."""
     bots: list[str]
@@ -52,12 +53,15 @@ class Record:
     seed: int | None = None
     deal: int | None = None
     moves: list[str]
+    """The text of every move, chance's included."""
     scores: list[int]
+    """One for each seat."""
     winners: list[int]
     """Empty if the game is unfinished."""
     forfeit: Forfeit | None = None
 
     path: str = field(default="", compare=False)
+    """The file that it was read from, if any."""
     line: int = field(default=0, compare=False)
     """Where in that file the record was read, counting from 1."""
     game_class: type[Game] | None = field(default=None, compare=False, repr=False)
@@ -72,7 +76,15 @@ class Record:
         deal: int | None = None,
         forfeit: Forfeit | None = None,
     ) -> "Record":
-        """The record of a game that is over, forfeited or still in progress."""
+        """The record of a game that is over, forfeited or still in progress.
+
+        Args:
+            state: the game so far.
+            bots: a name for each seat. The default is `player 0`, `player 1` and so on.
+            seed: the seed of the tournament or session, to be noted in the record.
+            deal: the number of its deal, likewise.
+            forfeit: the seat that failed to move, and the reason.
+        """
         game = state.game
         if bots is not None and len(bots) != game.players:
             raise ValueError(f"a game of {game.players} seats needs as many names, not {brief(bots)}")
@@ -108,7 +120,7 @@ class Record:
             game = _make_game(self._game_class(), settings)  # type: ignore[arg-type]  # A class is hashable.
         except (ValueError, RecursionError) as error:
             self._fail(str(error))
-        found = compiled(game).components and compiled(game).components.sha256
+        found = (describe_components(game) or {}).get("sha256")
         if components.get("sha256", found) != found:
             source = "its data" if "data" in components else "the standard set"
             self._fail(f"the components' sha256 is {brief(components['sha256'])}, but that of {source} is {found!r}")
@@ -117,11 +129,15 @@ class Record:
         return game
 
     def states(self) -> Iterator[State]:
-        """The position before the first move and after each move. Each is the caller's to keep."""
+        """The `len(moves) + 1` positions before the first move and after each. Each is the caller's to keep."""
         return (state.copy() for state in self._replay())
 
     def check(self) -> State:
-        """Replay the game and return its last position. A `ValueError` says what is wrong, and where."""
+        """Replay the game and return its last position.
+
+        Raises:
+            ValueError: if a move is illegal, the game is unfinished, or its scores or winners differ.
+        """
         *_, state = self._replay()
         after = f"after move {len(self.moves)}"
         if self.forfeit and self.forfeit.seat != state.player:
@@ -265,7 +281,7 @@ def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
 
 def _parse(values: dict[str, Any], origin: str, **source: Any) -> Record:
     line = read_table(_Line, values, origin)
-    converted = {
+    converted: dict[str, Any] = {
         "bots": line.bots or _seat_names(len(line.scores)),
         "components": line.components
         and {key: value for key, value in vars(line.components).items() if value is not None},
@@ -283,7 +299,15 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def read_records(path: str | os.PathLike[str], game: type[Game] | Game | None = None) -> Iterator[Record]:
-    """Each record of a file in turn. `game` is the class of a user's own game, if it is not yet imported."""
+    """Each record of a file in turn, read as it is asked for.
+
+    Args:
+        path: a file with one record on each line, such as a tournament's `games.jsonl`.
+        game: the class of your own game, if it is not yet imported.
+
+    Raises:
+        ValueError: for a line that is no record, with the file, the line and the cause.
+    """
     game_class = type(game) if isinstance(game, Game) else game
     if game_class is not None and not (isinstance(game_class, type) and issubclass(game_class, Game)):
         raise ValueError(f"game must be a subclass of tilecore.Game, not {brief(game)}")

@@ -22,6 +22,7 @@ from tilecore.checks import as_integer, as_number, brief, suggestion
 from tilecore.options import plain
 
 Table = TypeVar("Table")
+_type_hints = functools.cache(typing.get_type_hints)
 _COLLECTIONS: dict[Any, Any] = {
     tuple: tuple, Sequence: tuple, list: list, set: set, frozenset: frozenset, Set: frozenset
 }  # fmt: skip
@@ -100,10 +101,9 @@ def as_table(value: Any) -> Any:
     return {field.name: as_table(getattr(value, field.name)) for field in fields}
 
 
-@functools.cache
 def field_types(schema: Any) -> dict[str, Any]:
     """Each field of a dataclass, with its annotation."""
-    hints = typing.get_type_hints(schema, include_extras=True)
+    hints = _type_hints(schema, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(schema)}
 
 
