@@ -15,7 +15,7 @@ _DATA, _BAND, _GRID = "#1f6fb2", "#c9def0", "#e4e6e8"
 _MOST_DOTS, _MOST_BARS = 40, 60
 
 
-def _course(points: Iterable[Point]) -> str:
+def course(points: Iterable[Point]) -> str:
     return "M" + "L".join(f"{svg.number(x)} {svg.number(y)}" for x, y in points)
 
 
@@ -40,12 +40,12 @@ def curve(
             width,
             height,
             title,
-            *(svg.line(_course([(across.start, y), (across.end, y)]), _GRID) for y, _ in up.ticks()),
+            *(svg.line(course([(across.start, y), (across.end, y)]), _GRID) for y, _ in up.ticks()),
             *(svg.text(across.start - 8, y, words, 12, FADED_INK, "end") for y, words in up.ticks()),
             *(svg.text(x, up.start + 14, words, 12, FADED_INK) for x, words in across.ticks()),
             svg.text((across.start + across.end) / 2, height - 10, "steps", 12, FADED_INK),
-            svg.shape(_course(rim) + "Z", _BAND, stroke=_BAND, stroke_width=2) if rim else "",
-            svg.line(_course(placed), _DATA, 2),
+            svg.shape(course(rim) + "Z", _BAND, stroke=_BAND, stroke_width=2) if rim else "",
+            svg.line(course(placed), _DATA, 2),
             *(svg.circle(x, y, 3, _DATA) for x, y in placed if len(placed) <= _MOST_DOTS),
         )
     )
@@ -69,9 +69,20 @@ class Strips:
         return self._strip(
             34,
             "A value and its interval",
-            svg.line(_course([(fixed, 0), (fixed, 34)]), FADED_INK, stroke_dasharray="3 3"),
+            svg.line(course([(fixed, 0), (fixed, 34)]), FADED_INK, stroke_dasharray="3 3"),
             svg.line(f"M{low:.1f} 12v10m0-5H{high:.1f}m0-5v10", _DATA, 2),
             svg.circle(value, 17, 4, _DATA),
+        )
+
+    def seeds(self, values: Iterable[float], mean: float, low: float | None, high: float | None) -> Markup:
+        """A mean and its interval, if it has one, above a mark for each of the values."""
+        bounds = [] if low is None or high is None else [(self._axis(low), 12), (self._axis(high), 12)]
+        return self._strip(
+            34,
+            "Each seed, their mean and its interval",
+            svg.line(course(bounds), _DATA, 2) if bounds else "",
+            svg.circle(self._axis(mean), 12, 4, _DATA),
+            *(svg.line(course([(x, 21), (x, 29)]), INK) for x in map(self._axis, values)),
         )
 
     def histogram(self, counts: Mapping[int, int], mean: float, span: int) -> Markup:
@@ -85,9 +96,9 @@ class Strips:
             left, right = self._axis(first - 0.45), self._axis(first + step - 0.55)
             rise = max(1, (height - 8) * count / max(bins.values()))
             bars.append(svg.rect(Box(left, height - rise, right - left, rise), _DATA))
-        middle = svg.line(_course([(self._axis(mean), 3), (self._axis(mean), height)]), INK, 2)
+        middle = svg.line(course([(self._axis(mean), 3), (self._axis(mean), height)]), INK, 2)
         return self._strip(height, "A histogram and its mean", *bars, middle)
 
     def _strip(self, height: int, description: str, *parts: str) -> Markup:
-        grid = (svg.line(_course([(x, 0), (x, height)]), _GRID) for x, _ in self._axis.ticks())
+        grid = (svg.line(course([(x, 0), (x, height)]), _GRID) for x, _ in self._axis.ticks())
         return Markup(svg.document(self._WIDTH, height, description, *grid, *parts))
