@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agents.base import Agent
+from agents.base import BatchAgent
 from agents.checkpoints import Checkpoint
 from agents.ppo.agent import PpoAgent
 from agents.value.agent import ValueAgent
@@ -15,7 +15,7 @@ from tilecore.checks import brief
 class Algorithm:
     trainer: str
     """As `module:Class`. It is imported only to train, since it needs torch."""
-    load: Callable[[Checkpoint, Mapping[str, str], int | None], Agent]
+    load: Callable[[Checkpoint, Mapping[str, str], int | None], BatchAgent]
     """Makes the agent, from its checkpoint, the options in its spec, and a seed."""
     defaults: Mapping[str, Any]
     """For the settings of `train` that are not given."""
@@ -45,7 +45,7 @@ ALGORITHMS = {
 }
 
 
-def trained_agent(checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> Agent:
+def trained_agent(checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> BatchAgent:
     if checkpoint.algo not in ALGORITHMS:
         raise ValueError(f"{checkpoint.origin} was trained by {brief(checkpoint.algo)}, which this Tilelab lacks")
     return ALGORITHMS[checkpoint.algo].load(checkpoint, options, seed)

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tilecore import Game, State
+from tilecore import Game, Positions, State
 from tilecore.checks import brief, suggestion
+from tilecore.compiled import compiled
 from tilecore.formats.schema import Table, field_types, validate
 from tilecore.jit import Array
+from tilecore.kernels.rng import new_rng
+from tilecore.positions import rows_of
 
 
 class Rating(NamedTuple):
@@ -29,9 +32,16 @@ class Agent:
         analysis = self.analyse(state)
         return max(analysis, key=analysis.__getitem__)
 
-    def act_batch(self, states: Sequence[State]) -> list[int]:
-        """An action for each position."""
-        return [self.act(state) for state in states]
+    def act_batch(self, states: Sequence[State] | Positions) -> Any:
+        """An action for each position: a list for a list of states, and integers `(n,)` for a `Positions`.
+
+        A row with no player to move gets 0. Built-in bots play a `Positions` in compiled code, on all cores.
+        """
+        if not isinstance(states, Positions):
+            return [self.act(state) for state in states]
+        actions, moving = np.zeros(len(states), np.int64), np.flatnonzero(states.player >= 0)
+        actions[moving] = self.act_batch([states[row] for row in moving])
+        return actions
 
     def analyse(self, state: State) -> dict[int, Rating]:
         """A weight and a value for each legal action."""
@@ -63,6 +73,39 @@ def read_options(bot: str, options: Mapping[str, str], schema: type[Table]) -> T
             raise ValueError(f"{bot} has no option {brief(key)} (= {brief(value)}); {advice}")
     values = {key: validate(f"the option {key}", text, kinds[key], is_text=True) for key, text in options.items()}
     return schema(**values)
+
+
+class BatchAgent(Agent):
+    """A bot that plays many positions at once. A subclass gives `_choose`."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.reset(seed)
+
+    def _choose(self, positions: Positions, rngs: Array) -> Array:
+        """An action for each row, `(n,)`. Each has a mover, and a generator in `rngs` to draw from and advance."""
+        raise NotImplementedError
+
+    def reset(self, seed: int | None = None) -> None:
+        self._rng = new_rng(seed)
+
+    def act(self, state: State) -> int:
+        self._check_turn(state)
+        return int(self._choose(Positions.of([state]), self._rng)[0])
+
+    def act_batch(self, states: Sequence[State] | Positions) -> Any:
+        if not isinstance(states, Positions):
+            return super().act_batch(states)
+        return self.__choose__(states.game, rows_of(states), compiled(states.game).spawn_rngs(self._rng, len(states)))
+
+    def __choose__(self, game: Game, rows: Array, rngs: Array) -> Array:
+        """`act_batch` on bare records, with the caller's generators. Environments and rollouts look for this."""
+        self.check(game)
+        actions, moving = np.zeros(len(rows), np.int64), np.flatnonzero(rows["player"] >= 0)
+        if len(moving):
+            drawn = rngs[moving]
+            actions[moving] = self._choose(Positions(game, rows)[moving], drawn)
+            rngs[moving] = drawn
+        return actions
 
 
 def ratings(actions: Array, weights: Array, values: Array) -> dict[int, Rating]:

@@ -4,12 +4,14 @@ import dataclasses
 import inspect
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from agents.algorithms import ALGORITHMS, trained_agent
-from agents.base import Agent, NoOptions, Rating, read_options
+from agents.base import Agent, BatchAgent, NoOptions, Rating, read_options
 from agents.checkpoints import Checkpoint, train_command
 from agents.value.agent import value_budget
-from tilecore import Game, State
+from tilecore import Game, Positions, State
+from tilecore.jit import Array
 
 SHIPPED = {"ppo": "ppo", "champion": "mcts"}
 """Each name's algorithm. Its weights are `weights/NAME.safetensors`, beside the game's module."""
@@ -24,7 +26,7 @@ class Shipped(Agent):
         else:
             read_options(name, options, NoOptions)
         self._name, self._options, self._seed = name, options, seed
-        self._loaded: dict[type[Game], Agent] = {}
+        self._loaded: dict[type[Game], BatchAgent] = {}
 
     def check(self, game: Game) -> None:
         self._agent(game).check(game)
@@ -37,13 +39,18 @@ class Shipped(Agent):
     def act(self, state: State) -> int:
         return self._agent(state.game).act(state)
 
-    def act_batch(self, states: Sequence[State]) -> list[int]:
-        return self._agent(states[0].game).act_batch(states) if states else []
+    def act_batch(self, states: Sequence[State] | Positions) -> Any:
+        return (
+            self._agent(states.game).act_batch(states) if isinstance(states, Positions) else super().act_batch(states)
+        )
+
+    def __choose__(self, game: Game, rows: Array, rngs: Array) -> Array:
+        return self._agent(game).__choose__(game, rows, rngs)
 
     def analyse(self, state: State) -> dict[int, Rating]:
         return self._agent(state.game).analyse(state)
 
-    def _agent(self, game: Game) -> Agent:
+    def _agent(self, game: Game) -> BatchAgent:
         if type(game) not in self._loaded:
             home = Path(getattr(inspect.getmodule(game), "__file__", ""))
             path = home.parent / "weights" / f"{self._name}.safetensors"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from agents.base import Agent, Rating
-from tilecore import Game, State
+from tilecore import Game, Positions, State
 from tilecore.checks import brief, check_number
 from tilecore.loading.classes import load_class
 from tilecore.state import history
@@ -47,8 +47,8 @@ class UserBot(Agent):
         self._check_turn(state)
         return _as_action(state, self.bot.act(state.copy()))
 
-    def act_batch(self, states: Sequence[State]) -> list[int]:
-        if not hasattr(self.bot, "act_batch"):
+    def act_batch(self, states: Sequence[State] | Positions) -> Any:
+        if isinstance(states, Positions) or not hasattr(self.bot, "act_batch"):
             return super().act_batch(states)
         for state in states:
             self.check(state.game)

@@ -2,35 +2,36 @@
 
 import numpy as np
 
-from agents.base import Agent, Rating, ratings
-from tilecore import Game, State
+from agents.base import BatchAgent, Rating, ratings
+from tilecore import Game, Positions, State
 from tilecore.compiled import compiled
+from tilecore.jit import Array
 from tilecore.kernels import queries
+from tilecore.kernels.batches import choose_rows
 from tilecore.kernels.hooks import ACTION, MAX_ACTIONS
 from tilecore.kernels.policies import POLICIES
-from tilecore.kernels.rng import new_rng
+from tilecore.positions import rows_of
 from tilecore.state import run
 
 
-class _Compiled(Agent):
-    _compiled_policy: str
-    """Environments play a bot that has this without leaving compiled code."""
+class _Compiled(BatchAgent):
+    __policy__: str
+    """Environments and rollouts play a bot that has this without leaving their own kernels."""
 
-    def __init__(self, seed: int | None = None) -> None:
-        self.reset(seed)
-
-    def reset(self, seed: int | None = None) -> None:
-        self._rng = new_rng(seed)
+    def _choose(self, positions: Positions, rngs: Array) -> Array:
+        actions = np.empty(len(positions), np.int64)
+        compiled(positions.game).run_rows(choose_rows, rows_of(positions), rngs, POLICIES[self.__policy__], actions)
+        return actions
 
     def act(self, state: State) -> int:
         self._check_turn(state)
-        return run(queries.choose, state, POLICIES[self._compiled_policy], self._rng)
+        return run(queries.choose, state, POLICIES[self.__policy__], self._rng)
 
 
 class Random(_Compiled):
     """Picks uniformly among the legal actions."""
 
-    _compiled_policy = "random"
+    __policy__ = "random"
 
     def analyse(self, state: State) -> dict[int, Rating]:
         self._check_turn(state)
@@ -41,7 +42,7 @@ class Random(_Compiled):
 class Greedy(_Compiled):
     """Picks uniformly among the moves that leave its own position worth most. Its values are those worths."""
 
-    _compiled_policy = "greedy"
+    __policy__ = "greedy"
 
     def check(self, game: Game) -> None:
         compiled(game).require_greedy()

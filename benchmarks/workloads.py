@@ -62,7 +62,7 @@ def single_steps(env_id: str, **keywords: Any) -> Workload:
 
 def batch_steps(game: Game, size: int, opponent: str | None, threads: int = 1) -> Workload:
     """Steps of a batch. One that only resets a finished game costs time, and is not counted."""
-    env = VectorEnv(game, size, opponent=opponent, threads=threads)
+    env = VectorEnv(game, num_envs=size, opponent=opponent, threads=threads)
     _, info = env.reset(seed=0)
     resetting = 0
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from maori_env.encoding import greedy, observations, policy_features, shaping, value_inputs
+from maori_env.encoding import greedy, observations, policy_features, relative, shaping, value_inputs
 from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.view import breakdown, choices, drawing, text
@@ -33,6 +33,7 @@ class Maori(Game):
         greedy.worths,
         shaping.forecast,
         observations.observe,
+        relative.observe_relative,
         policy_features.features,
         value_inputs.inputs,
     )
@@ -51,6 +52,8 @@ class Maori(Game):
             action_names=notation.action_names(rulebook[0]),
             outcome_names=[[f"draw {kind}" for kind in range(len(data["tiles"]))]],
             observation=observations.observation_shapes(rulebook[0], data["boards"][self.board]["rows"]),
+            relative_observation=relative.relative_shapes(self.players, data["boards"][self.board]["rows"]),
+            action_planes=relative.action_planes(rulebook[0]),
             max_margin=self._max_margin(int(rulebook["spaces"].item())),
             max_moves=self._max_moves(),
             feature_count=policy_features.FEATURE_COUNT,

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from piecemaker_env.encoding import greedy, observations, policy_features, shaping, value_inputs
+from piecemaker_env.encoding import greedy, observations, policy_features, relative, shaping, value_inputs
 from piecemaker_env.engine import actions, notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
@@ -30,6 +30,7 @@ class PieceMaker(Game):
         scoring.score,
         greedy.worths,
         observations.observe,
+        relative.observe_relative,
         policy_features.features,
         value_inputs.inputs,
         shaping.forecast,
@@ -43,6 +44,7 @@ class PieceMaker(Game):
     def setup(self) -> Setup:
         rulebook = tables.build_rules(self.options, component_data(self))
         cells, best_card = rulebook["cells"].item(), rulebook["card_points"].max().item()
+        size = component_data(self)["board_size"]
         moves_a_cell = 7  # Draw, take, hold, unhold, place, declare and card, if every piece were one cell.
         return Setup(
             rules=rulebook,
@@ -50,6 +52,8 @@ class PieceMaker(Game):
             action_names=notation.action_names(rulebook[0]),
             outcome_names=notation.outcome_names(component_data(self)),
             observation=observations.observation_shapes(self.players, component_data(self)),
+            relative_observation=relative.relative_shapes(self.players, size),
+            action_planes=relative.action_planes(size),
             max_margin=max(1, min(rulebook["all_points"].item(), cells * best_card)),
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
             feature_count=policy_features.FEATURE_COUNT,

@@ -12,7 +12,8 @@ from maori_env import Maori
 from tilecore import Adapters
 
 MODULES = {
-    "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Record Setup State Struct check_game kernel
+    "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Positions
+        Record Setup State Struct check_game kernel
         read_records""",
     "tilecore.kit": """ROW AtMost Between Bitboard ComponentFormat ComponentSet ComponentSource Numbering Rows around
         assign beside clear clone end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair
@@ -25,9 +26,13 @@ MODULES = {
     "experiments.reports": "write_tournament_report write_training_report",
 }
 GAME = """name kernels observation_version component_format players options num_actions
-    new replay action_name parse_action setup to_text to_svg choices explain_score why_illegal"""
+    new positions action_planes replay action_name parse_action
+    setup to_text to_svg choices explain_score why_illegal"""
 STATE = """game position player is_over moves legal_moves legal_actions action_mask odds sample_chance play copy
     scores winners observation rollouts to_svg"""
+
+
+POSITIONS = "of game player is_over action_mask observation scores winners rewards play deal successors"
 
 
 def public(value):
@@ -43,6 +48,7 @@ def test_the_public_attributes_of_games_states_and_bots():
     assert public(ConnectFour()) == set(GAME.split())
     assert public(Maori()) == {*GAME.split(), *Maori().options, "components"}
     assert public(Maori().new()) == set(STATE.split())
+    assert public(Maori().positions(1)) == set(POSITIONS.split())
     for spec in ("random", "greedy", "mcts", "ppo", "champion"):
         assert public(agents.make(spec)) == {"act", "act_batch", "analyse", "reset", "check"}
 

@@ -8,6 +8,7 @@ from tilecore.formats.records import Record, read_records
 from tilecore.game import Game
 from tilecore.jit import Array, Struct, kernel
 from tilecore.kernels.hooks import CHANCE, OVER
+from tilecore.positions import Positions
 from tilecore.state import IllegalMove, State
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Choice",
     "Game",
     "IllegalMove",
+    "Positions",
     "Record",
     "Setup",
     "State",

@@ -11,6 +11,10 @@ from numbers import Integral, Real
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_BYTES = 4 * 1024**3
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 80
 
@@ -66,6 +70,26 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
 
 def check_seed(seed: Any) -> int:
     return check_integer("a seed", seed, 0, math.inf)
+
+
+def check_integers(name: str, values: Any, count: int) -> NDArray[np.int64]:
+    """One integer for each of `count` rows, from a list, an array or a tensor."""
+    if isinstance(values, list | tuple):  # NumPy would take a bool among integers for one.
+        values = np.array([as_integer(value) for value in values], None if values else np.int64)
+    elif not isinstance(values, np.ndarray) and hasattr(values, "tolist"):  # A tensor may be on a GPU.
+        values = values.tolist()
+    values = np.asarray(values)
+    if values.shape == (count, 1) or values.size == count == 1:
+        values = values.reshape(count)
+    if values.shape != (count,) or (count and values.dtype.kind not in "iu"):
+        raise ValueError(f"{name} must be {count} integers, not {values.dtype} in the shape {values.shape}")
+    return np.require(values, np.int64, "CW")
+
+
+def check_size(what: str, size: int) -> None:
+    """Refuse a result of so many bytes before any of it is made."""
+    if size > MAX_BYTES:
+        raise ValueError(f"{what} would take {size / 1024**3:,.1f} GB, and the limit is 4 GB: work in smaller batches")
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,10 +12,12 @@ from tilecore.checks import tidy
 from tilecore.definition import Setup
 from tilecore.formats.components import Components
 from tilecore.jit import Array, Engine
-from tilecore.kernels import queries
+from tilecore.kernels import batches, queries
 from tilecore.kernels.bitboards import bits_of
 from tilecore.kernels.hooks import MAX_ACTIONS, MAX_OUTCOMES
 from tilecore.kernels.results import NOBODY
+from tilecore.kernels.rng import RNG
+from tilecore.parallel import ParallelFor
 
 
 @functools.cache
@@ -42,6 +45,9 @@ class CompiledGame:
         """The rules and the first position, each as an array of one record, which is how Python passes a record."""
         self.engine = _shared_engine(name, kernels, self.rulebook.dtype, self.start.dtype)
         self._arguments = arguments
+        self._parallel: defaultdict[Any, ParallelFor] = defaultdict(ParallelFor)
+
+        self.observers: dict[str, Any] = {}
 
         self.players: int = self.rulebook["players"].item()
         self.observation_size = sum(math.prod(shape) for shape in setup.observation.values())
@@ -75,11 +81,27 @@ class CompiledGame:
         """Call a kernel whose first argument is the rulebook."""
         return self.engine[kernel](self.rulebook, *arguments)
 
+    def run_rows(self, kernel: Callable[..., Any], rows: Array, *arguments: Any, engine: Engine | None = None) -> int:
+        """Call `kernel(rulebook, rows, *arguments, first, stop)` on pieces that cover the rows, on all cores."""
+        work = functools.partial((self.engine if engine is None else engine)[kernel], self.rulebook, rows, *arguments)
+        return self._parallel[work.func].run(work, len(rows))
+
+    def spawn_rngs(self, parent: Array, count: int) -> Array:
+        """`(count,)` generators, seeded by a draw from the parent."""
+        rngs = np.empty(count, RNG)
+        self.run(batches.spawn_rngs, parent, rngs)
+        return rngs
+
     def results(self, position: Array, forfeiter: int = NOBODY) -> tuple[list[int], list[int]]:
         """The scores and the winners, among whom a seat that forfeits cannot be."""
         scores = np.empty(self.players, np.int64)
         winners = self.run(queries.list_results, position, scores, forfeiter)
         return scores.tolist(), bits_of(winners)
+
+
+def copy_rows(rows: Array) -> Array:
+    """`rows.copy()` goes field by field, which is twenty times slower."""
+    return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)
 
 
 def compiled(game: Any) -> CompiledGame:

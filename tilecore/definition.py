@@ -42,6 +42,10 @@ class Setup:
     """How many values the `features` kernel writes."""
     input_count: int | None = None
     """How many different inputs the `inputs` kernel can name."""
+    relative_observation: Mapping[str, tuple[int, ...]] | None = None
+    """The name and shape of each part that the `observe_relative` kernel writes, in order."""
+    action_planes: Mapping[int, tuple[int, int, int]] = dataclasses.field(default_factory=dict)
+    """The plane, row and column of each action that names a cell."""
     encoder_versions: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """By a kernel's name, such as `features` or `inputs`. Raising one refuses only the checkpoints that read it."""
     typical_margin: float = 1.0
@@ -108,6 +112,11 @@ def check_setup(setup: Setup, players: int, supplied: Collection[str]) -> Setup:
             if hook not in supplied:
                 raise ValueError(f"{name} is given, and there is no `{hook}` kernel to write that many values")
     shapes = _shapes(setup.observation)
+    if (setup.relative_observation is None) == ("observe_relative" in supplied):
+        raise ValueError("relative_observation and an `observe_relative` kernel must be given together")
+    if setup.relative_observation is not None:
+        numbers["relative_observation"] = _shapes(setup.relative_observation)
+    numbers["action_planes"] = _planes(setup.action_planes, len(actions))
     return dataclasses.replace(
         setup, rules=rules, action_names=actions, outcome_names=piles, observation=shapes, **numbers
     )
@@ -138,6 +147,19 @@ def _names(what: str, values: Any) -> list[str]:
         if count > 1:
             raise ValueError(f"{what} must hold no name twice, whatever its case and spacing, and {name!r} is repeated")
     return [str(name) for name in names]
+
+
+def _planes(planes: Any, actions: int) -> dict[int, tuple[int, ...]]:
+    if not isinstance(planes, Mapping) or any(
+        not isinstance(place, Collection) or len(place) != 3 for place in planes.values()
+    ):
+        raise ValueError(f"action_planes must be a dict of actions and (plane, row, column), not {brief(planes)}")
+    return {
+        check_integer("each action in action_planes", action, 0, actions - 1): tuple(
+            check_integer("each index in action_planes", index, 0, MAX_ACTIONS) for index in place
+        )
+        for action, place in planes.items()
+    }
 
 
 def _shapes(observation: Any) -> dict[str, tuple[int, ...]]:

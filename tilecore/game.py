@@ -9,13 +9,14 @@ from typing import Any, ClassVar, dataclass_transform
 
 from tilecore import registry
 from tilecore.checks import brief, check_integer, suggestion, tidy
-from tilecore.compiled import CompiledGame, compiled
+from tilecore.compiled import CompiledGame, compiled, copy_rows
 from tilecore.definition import Setup, check_kernels, check_setup
 from tilecore.drawing.choices import Choice
 from tilecore.formats.components import ComponentFormat, Components
 from tilecore.formats.schema import validate
 from tilecore.kernels.hooks import MAX_PLAYERS
 from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEYWORDS
+from tilecore.positions import Positions, empty_positions
 from tilecore.state import IllegalMove, State
 
 
@@ -87,7 +88,19 @@ class Game:
 
     def new(self) -> State:
         """The position before the first move."""
-        return State(self, compiled(self).start.copy(), [])
+        return State(self, copy_rows(compiled(self).start), [])
+
+    def positions(self, count: int) -> Positions:
+        """That many copies of the position before the first move."""
+        count = check_integer("the number of positions", count, 0, math.inf)
+        positions = empty_positions(self, count, f"{count:,} positions")
+        positions[:] = self.new()
+        return positions
+
+    @functools.cached_property
+    def action_planes(self) -> dict[int, tuple[int, int, int]]:
+        """The `(plane, row, column)` of each action that names a cell, for a policy that is a convolution."""
+        return dict(compiled(self).setup.action_planes)
 
     def replay(self, moves: Iterable[str | int]) -> State:
         """The position after these moves."""
@@ -153,7 +166,9 @@ def check_declarations(game: type[Game]) -> None:
     for name in option_types(game):
         if name in (*ENVIRONMENT_KEYWORDS, *BATCH_KEYWORDS, *GYMNASIUM_KEYWORDS):
             raise ValueError(f"rename the option {name!r} of {game.name}: environments have that keyword")
-        if name in ("options", "num_actions", "kernels") or callable(getattr(Game, name, None)):
+        if name in ("options", "num_actions", "kernels") or (
+            name != "positions" and callable(getattr(Game, name, None))
+        ):
             raise ValueError(f"rename the option {name!r} of {game.name}, or drop its annotation: Game has that name")
         if not hasattr(game, name):
             raise ValueError(f"the option {name!r} of {game.name} needs a default")

@@ -1,21 +1,20 @@
-"""The three kinds of observation. Kernels write each as one row of floats, which is then cut into parts."""
+"""The kinds of observation. Kernels write each as one row of floats, which is then cut into parts."""
 
-import functools
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
-from tilecore.checks import check_choice
+from tilecore.checks import check_choice, check_size
 from tilecore.compiled import compiled
 from tilecore.jit import Array
-from tilecore.kernels.encoding import FEATURE_LIMIT, observe_actions, observe_flat
-from tilecore.parallel import ParallelFor
+from tilecore.kernels.encoding import FEATURE_LIMIT, observe_actions, observe_rows
 
 Observation: TypeAlias = Any
-"""An array for `flat`, and a dict of arrays for the other kinds."""
-KINDS = ("flat", "planes", "actions")
+"""An array for `flat` and `relative`, and a dict of arrays for the other kinds."""
+KINDS = ("flat", "planes", "actions", "relative", "relative_planes")
+_BOXES = ("flat", "relative")
 
 
 class Observer:
@@ -24,7 +23,11 @@ class Observer:
     def __init__(self, game: Any, kind: str) -> None:
         self.game = game
         self.kind = check_choice("observation", kind, KINDS)
-        self.shapes = dict(compiled(game).setup.observation)
+        self.shapes, self.engine = dict(compiled(game).setup.observation), compiled(game).engine
+        """In this engine, the hook `observe` writes this kind."""
+        if kind.startswith("relative") and (shapes := compiled(game).setup.relative_observation):
+            self.shapes = dict(shapes)
+            self.engine = self.engine.extended(observe=self.engine.supplied["observe_relative"])
         if kind == "actions":
             width, actions = compiled(game).feature_count, game.num_actions
             self.shapes = {"position": (width,), "actions": (actions, width), "mask": (actions,)}
@@ -32,7 +35,7 @@ class Observer:
 
     def space(self, *batch: int) -> spaces.Space[Any]:
         """The space of one observation, or of a batch of the given size."""
-        if self.kind == "flat":
+        if self.kind in _BOXES:
             return spaces.Box(0.0, 1.0, (*batch, self.size), np.float32)
         parts: dict[str, spaces.Space[Any]] = {}
         for name, shape in self.shapes.items():
@@ -43,7 +46,7 @@ class Observer:
 
     def cut(self, rows: Array) -> Observation:
         """Turn a row, or a batch of rows, into an observation without copying."""
-        if self.kind == "flat":
+        if self.kind in _BOXES:
             return rows
         parts, start = {}, 0
         for name, shape in self.shapes.items():
@@ -53,15 +56,25 @@ class Observer:
         return parts
 
     def of(self, position: Array, seat: int) -> Observation:
-        if self.kind == "actions":
-            return self.cut(self.describe(position, np.array([seat]), ParallelFor(1))[0])
-        row = np.zeros(self.size, np.float32)
-        compiled(self.game).engine[observe_flat](compiled(self.game).rulebook, position, seat, row)
-        return self.cut(row)
+        return self.cut(self.describe(position, np.array([seat]))[0])
 
-    def describe(self, states: Array, seats: Array, parallel: ParallelFor) -> Array:
-        """A row of the kind `actions` for each seat given."""
-        game, rows = self.game, np.zeros((len(seats), self.size), np.float32)
-        arguments = (compiled(game).rulebook, states, seats.copy(), compiled(game).feature_count, rows)
-        parallel.run(functools.partial(compiled(game).engine[observe_actions], *arguments), len(seats))
-        return rows
+    def describe(self, rows: Array, seats: Array) -> Array:
+        """`(n, size)`, for `n` positions and a seat for each."""
+        game, shape = compiled(self.game), (len(seats), self.size)
+        check_size(f"{len(seats):,} observations", 4 * len(seats) * self.size)
+        if self.kind == "actions":  # Most of it stays zero, and fresh zeros cost nothing until they are touched.
+            game.run_rows(observe_actions, rows, seats, game.feature_count, out := np.zeros(shape, np.float32))
+        else:
+            game.run_rows(observe_rows, rows, seats, out := np.empty(shape, np.float32), engine=self.engine)
+        return out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Observer, (self.game, self.kind)
+
+
+def observer_of(game: Any, kind: str) -> Observer:
+    """Kept with the game, since making one costs more than a small batch of observations."""
+    observers = compiled(game).observers
+    if check_choice("observation", kind, KINDS) not in observers:
+        observers[kind] = Observer(game, kind)
+    return observers[kind]

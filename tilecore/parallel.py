@@ -1,11 +1,13 @@
 """Running a kernel over a range of items on several cores."""
 
+import contextlib
 import functools
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar
 
 from tilecore.checks import check_integer
 
@@ -15,6 +17,7 @@ _SHORTEST_PIECE_SECONDS = 60e-6
 _WORTH_SHARING_SECONDS = 400e-6  # Waking a thread costs some tens of microseconds.
 _LONGEST_PIECE_SECONDS = 0.1  # Compiled code does not see Ctrl-C.
 _TRIAL_ITEMS = 16
+_chosen_threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 def available_cores() -> int:
@@ -30,6 +33,16 @@ if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's t
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+@contextlib.contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Within this, work that names no number of threads takes this one. `None` changes nothing."""
+    token = _chosen_threads.set(threads or _chosen_threads.get())
+    try:
+        yield
+    finally:
+        _chosen_threads.reset(token)
+
+
 class ParallelFor:
     """Shares out one kind of work. With `threads=None` it uses all cores once the work is large enough."""
 
@@ -39,6 +52,8 @@ class ParallelFor:
 
     def run(self, work: Callable[[int, int], int], items: int) -> int:
         """Call `work(first, stop)` on pieces that cover the items, and add up what it returns."""
+        if items == 1:
+            return work(0, 1)
         first = total = 0
         if self._item_seconds is None:
             work(0, 0)  # Loading the kernel must not count as the cost of an item.
@@ -46,7 +61,7 @@ class ParallelFor:
             total = self._timed(work, 0, first)
         item_seconds = self._item_seconds or 1e-9
         worth_sharing = (items - first) * item_seconds > _WORTH_SHARING_SECONDS
-        threads = self._threads or (available_cores() if worth_sharing else 1)
+        threads = self._threads or ((_chosen_threads.get() or available_cores()) if worth_sharing else 1)
         largest = max(1, int(_LONGEST_PIECE_SECONDS / item_seconds))
         if threads == 1 and items - first <= largest:
             return total + (self._timed(work, first, items) if first < items else 0)

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from tilecore.checks import as_integer, brief, check_choice, check_integer, tidy
-from tilecore.compiled import compiled
+from tilecore.compiled import compiled, copy_rows
 from tilecore.jit import Array
-from tilecore.kernels import queries
+from tilecore.kernels import batches, queries
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, MAX_PILES, OVER
 from tilecore.kernels.policies import POLICIES
 from tilecore.kernels.results import NOBODY
-from tilecore.kernels.rng import RNG, kernel_seed
+from tilecore.kernels.rng import RNG, kernel_seed, new_rng
 from tilecore.kernels.rollouts import run_rollouts
-from tilecore.observations import Observation, Observer
-from tilecore.parallel import ParallelFor
+from tilecore.observations import Observation, observer_of
+from tilecore.parallel import MAX_THREADS, ParallelFor, using_threads
 
 MAX_ROLLOUTS = 100_000_000
+_ROLLOUTS_AT_ONCE = 1024
 _MOVES_SHOWN = 8
 
 
@@ -83,9 +84,8 @@ class State:
             raise ValueError("it is not chance's turn")
         pile, weights = self._weights()
         totals = weights.cumsum()
-        return compiled(self.game).setup.outcome_names[pile][
-            totals.searchsorted(rng.integers(totals[-1]), side="right")
-        ]
+        names = compiled(self.game).setup.outcome_names[pile]
+        return names[totals.searchsorted(rng.integers(totals[-1]), side="right")]
 
     def play(self, move: str | int | np.integer[Any]) -> None:
         """Play a move, given as text or as an action number, in place."""
@@ -100,7 +100,7 @@ class State:
         self._history.append(code)
 
     def copy(self) -> "State":
-        return State(self.game, self.position.copy(), self._history.copy())
+        return State(self.game, copy_rows(self.position), self._history.copy())
 
     __copy__ = copy
 
@@ -116,16 +116,25 @@ class State:
         return results(self)[1]
 
     def observation(self, seat: int, kind: str = "flat") -> Observation:
-        """What an environment would show this seat: `flat`, `planes` or `actions`."""
+        """What an environment would show this seat: `flat`, `planes`, `relative`, `relative_planes` or `actions`."""
         seat = check_integer("seat", seat, 0, self.game.players - 1)
-        return Observer(self.game, kind).of(self.position, seat)
+        return observer_of(self.game, kind).of(self.position, seat)
 
     def rollouts(
-        self, count: int, policy: str = "random", seed: int | None = None, threads: int | None = None
+        self, count: int, policy: Any = "random", seed: int | None = None, threads: int | None = None
     ) -> Array:
-        """The final scores of games played out from here, in the shape `(count, players)`."""
+        """The final scores of games played out from here, `(count, players)`.
+
+        The `policy` of every seat is "random", "greedy" or a bot. With one seed, any number of threads gives the same.
+        """
         count = check_integer("the number of rollouts", count, 0, MAX_ROLLOUTS)
-        if check_choice("policy", policy, POLICIES) == "greedy":
+        policy = getattr(policy, "__policy__", policy)
+        if not isinstance(policy, str) and not isinstance(policy, type) and callable(getattr(policy, "act", None)):
+            with using_threads(None if threads is None else check_integer("threads", threads, 1, MAX_THREADS)):
+                return (_batch_rollouts if hasattr(policy, "__choose__") else _single_rollouts)(
+                    self, count, policy, seed
+                )
+        if check_choice("a policy that is not a bot", policy, POLICIES) == "greedy":
             compiled(self.game).require_greedy()
         scores = np.empty((count, self.game.players), np.int64)
         play_out = functools.partial(run, run_rollouts, self, POLICIES[policy], kernel_seed(seed), scores)
@@ -206,3 +215,36 @@ class Dealer:
             if len(history(state)) >= compiled(state.game).setup.max_moves:
                 raise ValueError("a game is longer than the max_moves that its Setup gives")
             history(state).append(run(queries.try_move, state, run(queries.next_outcome, state, self._streams)))
+
+
+def _batch_rollouts(start: State, count: int, bot: Any, seed: int | None) -> Array:
+    game, parent = compiled(start.game), new_rng(seed)
+    scores = np.empty((count, game.players), np.int64)
+    for first in range(0, count, _ROLLOUTS_AT_ONCE):
+        out = scores[first : first + _ROLLOUTS_AT_ONCE]
+        rows = np.frombuffer(bytearray(start.position.tobytes() * len(out)), start.position.dtype)
+        deals, rngs = game.spawn_rngs(parent, len(out)), game.spawn_rngs(parent, len(out))
+        for _ in range(game.setup.max_moves + 1):
+            game.run_rows(batches.deal_rows, rows, deals)
+            if (rows["player"] == OVER).all():
+                break
+            game.run(batches.play_rows, rows, bot.__choose__(start.game, rows, rngs))
+        else:
+            raise ValueError("a game is longer than the max_moves that its Setup gives")
+        game.run_rows(batches.write_results, rows, out, np.empty(out.shape, bool), np.empty(out.shape, np.float32))
+    return scores
+
+
+def _single_rollouts(start: State, count: int, bot: Any, seed: int | None) -> Array:
+    """For a bot that is written in Python, and may want each state's moves."""
+    scores, seed = np.empty((count, start.game.players), np.int64), kernel_seed(seed)
+    for number in range(count):
+        state, dealer = start.copy(), Dealer(start.game, seed + number)
+        if hasattr(bot, "reset"):
+            bot.reset(kernel_seed(seed, number) % 2**32)
+        dealer.deal(state)
+        while not state.is_over:
+            state.play(bot.act(state.copy()))
+            dealer.deal(state)
+        scores[number] = state.scores()
+    return scores

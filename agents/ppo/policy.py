@@ -15,12 +15,13 @@ from sb3_contrib.common.maskable.policies import MaskableMultiInputActorCriticPo
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from agents.ppo.agent import CHANGE_SCALE, HIDDEN
+from agents.ppo.scoring import CHANGE_SCALE
 from tilecore.jit import Array
+from tilecore.jit.simd import WIDTH as HIDDEN
 
 
 class Actor(nn.Module):
-    """`PpoAgent.scores` is this network in NumPy."""
+    """`scoring` has this network as kernels."""
 
     def __init__(self, features: int) -> None:
         super().__init__()

@@ -6,33 +6,33 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from agents.base import Agent, Rating, read_options
+from agents.base import BatchAgent, Rating, read_options
 from agents.search.budget import MAX_SIMS, Budget, SearchOptions
 from agents.search.parameters import GREEDY_MCTS, UCT, Parameters
 from agents.search.runner import Runner
-from tilecore import Game, State
+from tilecore import Game, Positions, State
 from tilecore.compiled import compiled
 from tilecore.formats.schema import Between
 from tilecore.jit import Array
-from tilecore.kernels.rng import new_rng
+from tilecore.positions import rows_of
 
 NO_NETWORK = np.zeros((0, 0), np.float32)
 
 
-class Searcher(Agent):
+class Searcher(BatchAgent):
     """Weights are shares of the simulations, and values the mover's expected result."""
 
     def __init__(self, budget: Budget, seed: int | None) -> None:
         self._budget = budget
         self._runner: Runner | None = None
-        self.reset(seed)
+        super().__init__(seed)
 
     def _prepare(self, game: Game) -> tuple[Parameters, Array]:
         """The parameters and the network for a game, or a `ValueError` if the bot cannot play it."""
         raise NotImplementedError
 
-    def reset(self, seed: int | None = None) -> None:
-        self._rng = new_rng(seed)
+    def _choose(self, positions: Positions, rngs: Array) -> Array:
+        return self._runner_for(positions.game).decide_rows(rows_of(positions), rngs)
 
     def check(self, game: Game) -> None:
         self._runner_for(game)

@@ -79,8 +79,7 @@ def decide_rows(
     """Search from each position in turn, in one tree. `rows`, `rngs` and `actions` are `(positions,)`."""
     search = searches[0]
     for row in range(first, stop):
-        if rows[row].player >= 0:
-            search.node_count, search.rng.counter = 0, rngs[row].counter
-            _advance(rulebook[0], search, network, nodes, rows[row], False, np.inf)
-            actions[row], rngs[row].counter = _best_move(search, nodes), search.rng.counter
+        search.node_count, search.rng.counter = 0, rngs[row].counter
+        _advance(rulebook[0], search, network, nodes, rows[row], False, np.inf)
+        actions[row], rngs[row].counter = _best_move(search, nodes), search.rng.counter
     return 0

@@ -7,16 +7,18 @@ import numpy as np
 
 from agents.base import Rating, ratings
 from agents.search.budget import Budget
-from agents.search.deciding import advance
+from agents.search.deciding import advance, decide_rows
 from agents.search.parameters import Parameters
 from agents.search.tree import NODE, ROOT
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.hooks import MAX_ACTIONS
+from tilecore.parallel import ParallelFor
 
 MAX_NODES = 4_194_304  # 128 MB. A full tree stops growing, and the search goes on.
 _LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.
+_MOST_SIMS_IN_ONE_CALL = 200
 _NO_VALUES = np.zeros(0)
 
 
@@ -33,7 +35,7 @@ class Runner:
     def __init__(self, game: Game, parameters: Parameters, network: Array, budget: Budget) -> None:
         self.game, self._network, self._budget = game, network, budget
         self._engine, record = parameters.engine(game), parameters.record(game)
-        record["sims"] = budget.sims
+        record["sims"], self._parallel = budget.sims, ParallelFor()
         self._tree = _Tree(record, int(min((budget.sims + 1) * (game.num_actions + 1) + 2 * MAX_ACTIONS, MAX_NODES)))
         self._tree.record["node_count"] = 1
         self._advance(game.new().position, _NO_VALUES, 0)  # Compiles now, and not on a move's clock.
@@ -46,6 +48,25 @@ class Runner:
             action = self._run_stage(position, values, began + self._budget.seconds * (stage + 1) / search["stages"])
         rng["counter"] = search["rng"]["counter"]
         return action
+
+    def decide_rows(self, rows: Array, rngs: Array) -> Array:
+        """An action for each of many positions, on all cores."""
+        actions, rulebook = np.empty(len(rows), np.int64), compiled(self.game).rulebook
+
+        def in_one_call(first: int, stop: int) -> int:
+            tree = self._tree
+            return self._engine[decide_rows](
+                rulebook, rows, rngs, actions, tree.record, self._network, tree.nodes, first, stop
+            )
+
+        def one_by_one(first: int, stop: int) -> int:
+            for row in range(first, stop):
+                actions[row] = self.decide(rows[row : row + 1], rngs[row : row + 1])
+            return 0
+
+        is_brief = self._budget.sims <= _MOST_SIMS_IN_ONE_CALL and len(rows) > 1
+        self._parallel.run(in_one_call if is_brief else one_by_one, len(rows))
+        return actions
 
     def analyse(self, position: Array, rng: Array) -> dict[int, Rating]:
         values = np.empty(self.game.num_actions)

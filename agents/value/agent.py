@@ -10,9 +10,10 @@ from agents.search.parameters import Parameters
 from agents.search.root import HALVING
 from agents.search.selection import PUCT
 from agents.value.evaluator import VALUE_NETWORK
-from agents.value.network import aligned, network_shape
+from agents.value.network import network_shape
 from tilecore import Game
 from tilecore.jit import Array
+from tilecore.jit.simd import aligned
 
 # The network learns values with these weights for a win and for the margin, so they must not change.
 LEARNED = Parameters(

@@ -19,21 +19,12 @@ from tilecore.kernels.sparse import MAX_MARKS, SPARSE_INPUTS
 OWN, OTHERS, HIDDEN_BIAS = 0, WIDTH, 2 * WIDTH
 OUTPUT, PART_BIAS, INPUTS = range(HIDDEN_BIAS + 1, HIDDEN_BIAS + 4)
 SUMMARIES = MAX_PLAYERS * WIDTH
-_CACHE_LINE = 64
 
 
 def network_shape(game: Game) -> tuple[int, int]:
     if not compiled(game).supplies("inputs") and compiled(game).input_count > MAX_MARKS:
         raise ValueError(f"a value network needs a flat observation of fewer than {MAX_MARKS:,} values")
     return INPUTS + compiled(game).input_count, WIDTH
-
-
-def aligned(weights: Array) -> Array:
-    """A copy whose rows start on cache lines."""
-    memory = np.empty(weights.nbytes + _CACHE_LINE, np.uint8)
-    copy = memory[-memory.ctypes.data % _CACHE_LINE :][: weights.nbytes].view(np.float32).reshape(weights.shape)
-    copy[:] = weights
-    return copy
 
 
 @kernel

@@ -4,6 +4,7 @@ import csv
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from tilecore.envs.batch import Batch
 from tilecore.envs.stepping import AWAITING, NEVER
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
-from tilecore.state import results
 
 EVALUATION_FILE = "evaluation.csv"
 _DEALS_AT_ONCE = 512
@@ -34,19 +34,18 @@ class Evaluation:
         return f"{self.win_rate:.1%} ({self.low:.1%} to {self.high:.1%})"
 
 
-def _play(agent: Agent, game: Game, opponent: str, seat: int, seeds: range) -> Array:
+def _play(agent: Agent, game: Game, opponent: Any, seat: int, seeds: range) -> Array:
     """The agent's share of the win and its score in each game."""
-    batch = Batch(game, len(seeds), NEVER, opponent=opponent, seat=seat, on_illegal="raise", threads=1)
+    batch = Batch(game, len(seeds), NEVER, opponent=opponent, seat=seat, on_illegal="raise")
     batch.reset(seeds)
-    actions = np.zeros(len(seeds), np.int64)
-    while len(playing := np.flatnonzero(batch.envs["stage"] == AWAITING)):
-        actions[playing] = agent.act_batch([batch.state(index) for index in playing.tolist()])
-        batch.step(actions)
-    ends = [results(batch.state(index)) for index in range(len(seeds))]
-    return np.array([((seat in winners) / len(winners), scores[seat]) for scores, winners in ends])
+    while (batch.envs["stage"] == AWAITING).any():
+        batch.step(agent.act_batch(batch.positions()))
+    ends = batch.positions()
+    winners = ends.winners()
+    return np.stack([winners[:, seat] / winners.sum(axis=1), ends.scores()[:, seat]], axis=1)
 
 
-def evaluate(agent: Agent, game: Game, opponent: str, games: int, seed: int) -> Evaluation:
+def evaluate(agent: Agent, game: Game, opponent: Any, games: int, seed: int) -> Evaluation:
     seeds = range(seed, seed - (-games // game.players))
     parts = [seeds[start : start + _DEALS_AT_ONCE] for start in range(0, len(seeds), _DEALS_AT_ONCE)]
     by_seat = [

@@ -53,7 +53,7 @@ class PpoTrainer(Trainer):
         self._opponent.check(game)
         self._env = _Env(
             game,
-            chosen.num_envs,
+            num_envs=chosen.num_envs,
             opponent=self._opponent,
             observation="actions",
             reward=chosen.reward,

@@ -87,7 +87,8 @@ class Trainer:
     def restore(self, snapshot: dict[str, Array]) -> None:
         self.steps, self.games, self.updates = snapshot["counts"].tolist()
         for name, field in _fields("play", self.games_in_play()):
-            field[...] = snapshot[name].reshape(field.shape)
+            if field.size and (name in snapshot or "agent_rngs" not in name):  # Older runs kept moves, and not these.
+                field[...] = snapshot[name].reshape(field.shape)
         self.network.load_state_dict(
             {name: torch.tensor(snapshot[f"network.{name}"]) for name in self.network.state_dict()}
         )

@@ -9,12 +9,12 @@ import torch
 from agents.value.agent import LEARNED
 from agents.value.learning import self_play
 from agents.value.model import ValueModel
-from agents.value.network import aligned
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
 from tilecore.compiled import compiled
 from tilecore.jit import Array
+from tilecore.jit.simd import aligned
 from tilecore.parallel import ParallelFor
 
 _SELF_PLAY = dataclasses.replace(LEARNED, rollout_width=12, follow_ups=20)

@@ -220,7 +220,7 @@ def test_the_policy_is_sound_with_extreme_logits_and_a_single_legal_action(scale
     assert all(parameter.grad.isfinite().all() for parameter in policy.parameters())
 
     tensors = {name: tensor.numpy() for name, tensor in policy.actor.state_dict().items()}
-    scores = PpoAgent(Checkpoint.of(env.game, "ppo", 0, tensors)).scores(env.get_attr("state"))
+    scores = PpoAgent(Checkpoint.of(env.game, "ppo", 0, tensors)).logits(env.positions)
     if scale == 1:  # The agent that plays is the policy that was trained.
         played = torch.tensor(scores).log_softmax(dim=1)[range(32), actions]
         assert torch.allclose(played[1:], log_probs[1:], atol=1e-5)

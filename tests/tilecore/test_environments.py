@@ -258,7 +258,7 @@ def test_a_batch_refuses_bad_actions_before_any_game_moves(name):
         ({"seat": 2}, "seat"),
         ({"reward": "score"}, "win, margin, shaped"),
         ({"rewards": "win"}, "did you mean 'reward'"),
-        ({"observation": "image"}, "flat, planes, actions"),
+        ({"observation": "image"}, "flat, planes, actions, relative"),
         ({"threads": 0}, "threads"),
         ({"autoreset_mode": AutoresetMode.DISABLED}, "NEXT_STEP or SAME_STEP"),
     ],

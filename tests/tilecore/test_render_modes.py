@@ -83,14 +83,14 @@ def test_a_game_without_a_drawing_offers_text_alone():
     plain = load_class(PEBBLES, "Plain")
     assert Env(plain, opponent="random").metadata["render_modes"] == ["ansi"]
     with pytest.raises(ValueError, match="render_mode='rgb_array' needs a drawing"):
-        Env(plain, "rgb_array", opponent="random").render()
+        Env(plain, render_mode="rgb_array", opponent="random").render()
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "resvg_py", None)
     assert Env(Maori).metadata["render_modes"] == ["ansi"]
     with pytest.raises(ImportError, match=r"\[render\]"):
-        Env(Maori, "rgb_array").render()
+        Env(Maori, render_mode="rgb_array").render()
 
 
 def test_svg_replays_and_reports_load_no_heavy_library():

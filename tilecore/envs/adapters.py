@@ -5,20 +5,24 @@ from typing import Any
 
 import gymnasium
 
-from tilecore.checks import optional_import
+from tilecore.checks import check_integer, optional_import
 from tilecore.envs.specs import entry_point
-from tilecore.game import Game
+from tilecore.game import Game, option_types
 
 
 class Adapters:
-    """Makes one game's environments. Each method takes the game's options as keywords."""
+    """Makes one game's environments. Each method takes the game's options as keywords.
+
+    `version` is 0 or 1, as in `Maori-v1`.
+    """
 
     def __init__(self, game: type[Game]) -> None:
         self._game = game
 
-    def register(self, env_id: str) -> None:
+    def register(self, env_id: str, *, version: int = 0) -> None:
         """Make the game known to `gymnasium.make` and `make_vec`, and to `pyspiel.load_game` if that is installed."""
-        single, vector = entry_point("single", self._game), entry_point("vector", self._game)
+        suffix = "-1" * check_integer("version", version, 0, 1)
+        single, vector = (entry_point(kind + suffix, self._game) for kind in ("single", "vector"))
         gymnasium.register(env_id, entry_point=single, vector_entry_point=vector)
         with contextlib.suppress(ImportError):
             from tilecore.envs.spiel import register
@@ -29,14 +33,14 @@ class Adapters:
         """The native batch as a Stable-Baselines3 `VecEnv`."""
         from tilecore.envs.sb3 import Sb3Env  # It loads torch.
 
-        return Sb3Env(self._game, num_envs, **keywords)
+        return Sb3Env(self._game, self._version(keywords), num_envs, **keywords)
 
     def pettingzoo_env(self, **keywords: Any) -> Any:
         """A PettingZoo `AECEnv`, in which every seat is an agent."""
         optional_import("pettingzoo", "pettingzoo")
         from tilecore.envs.aec import make_aec_env
 
-        return make_aec_env(self._game, **keywords)
+        return make_aec_env(self._game, self._version(keywords), **keywords)
 
     def openspiel_game(self, **options: Any) -> Any:
         """A `pyspiel.Game`."""
@@ -44,3 +48,6 @@ class Adapters:
         from tilecore.envs.spiel import load
 
         return load(self._game, options)
+
+    def _version(self, keywords: dict[str, Any]) -> Any:
+        return 0 if "version" in option_types(self._game) else keywords.pop("version", 0)

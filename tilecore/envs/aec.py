@@ -16,14 +16,14 @@ from tilecore.state import State
 class AecEnv(AECEnv[str, Any, Any]):
     """The self-play environment, with an agent for each seat."""
 
-    def __init__(self, game: type[Game], /, **keywords: Any) -> None:
+    def __init__(self, game: type[Game], version: int, /, **keywords: Any) -> None:
         super().__init__()
         for keyword in {"opponent", "seat"} & keywords.keys():
             raise ValueError(f"every seat is an agent here, so there is no keyword {keyword!r}")
-        self._env = Env(game, opponent=None, **keywords)
-        self._kind = keywords.get("observation", "flat")
+        self._env = Env(game, version, opponent=None, **keywords)
+        self._kind = self._env.observation_kind
         self.game, self.render_mode = self._env.game, self._env.render_mode
-        name = f"{game.name}_v{game.observation_version}"
+        name = f"{game.name}_v{version or game.observation_version}"
         self.metadata = {**self._env.metadata, "name": name, "is_parallelizable": False}
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.players)]
         mask = spaces.Box(0, 1, (self.game.num_actions,), np.int8)
@@ -49,6 +49,7 @@ class AecEnv(AECEnv[str, Any, Any]):
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._share(info)
         self.agent_selection = self.agents[info["player"]]
 
     def observe(self, agent: str) -> dict[str, Any]:
@@ -70,14 +71,13 @@ class AecEnv(AECEnv[str, Any, Any]):
         self.agent_selection = self.agents[info["player"]]
         if terminated:
             self.terminations = dict.fromkeys(self.agents, True)
+        self._share(info)
+
+    def _share(self, info: dict[str, Any]) -> None:
+        if "scores" in info:
             for seat, agent in enumerate(self.agents):
-                illegal = info["illegal"] and seat == info["seat"]
-                self.infos[agent] = {
-                    "scores": info["scores"],
-                    "winners": info["winners"],
-                    "seat": seat,
-                    "illegal": illegal,
-                }
+                results = {key: copy.copy(info[key]) for key in ("scores", "winners")}
+                self.infos[agent] = {**results, "seat": seat, "illegal": info["illegal"] and seat == info["seat"]}
 
     def render(self) -> Any:
         return self._env.render()
@@ -86,5 +86,5 @@ class AecEnv(AECEnv[str, Any, Any]):
         self._env.close()
 
 
-def make_aec_env(game: type[Game], /, **keywords: Any) -> AECEnv[str, Any, Any]:
-    return OrderEnforcingWrapper(AecEnv(game, **keywords))
+def make_aec_env(game: type[Game], version: int, /, **keywords: Any) -> AECEnv[str, Any, Any]:
+    return OrderEnforcingWrapper(AecEnv(game, version, **keywords))

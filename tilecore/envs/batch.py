@@ -7,8 +7,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tilecore.checks import as_integer, brief, check_choice, check_integer, check_seed, is_integer
-from tilecore.compiled import compiled
+from tilecore.checks import (
+    MAX_BYTES,
+    as_integer,
+    brief,
+    check_choice,
+    check_integer,
+    check_integers,
+    check_seed,
+    is_integer,
+)
+from tilecore.compiled import compiled, copy_rows
 from tilecore.envs import stepping
 from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, ENV, FINISHED, SAME_STEP, SETTINGS
@@ -19,12 +28,14 @@ from tilecore.kernels.hooks import ACTION
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.observations import Observation, Observer
 from tilecore.options import ENVIRONMENT_KEYWORDS
-from tilecore.parallel import ParallelFor
+from tilecore.parallel import ParallelFor, using_threads
+from tilecore.positions import Positions
 from tilecore.state import State, history
 
 Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536
-MAX_BATCH_BYTES = 4 * 1024**3
+_DEFAULTS = (("flat", "win"), ("relative", "shaped"))
+"""The observation and the reward of each version of the environments."""
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
 
 
@@ -36,12 +47,13 @@ class Batch:
         game: type[Game] | Game,
         size: int,
         autoreset: int,
+        version: int = 0,
         /,  # A game may have an option of one of those names.
         *,
         opponent: Any = "greedy",
         seat: int | None = None,
-        observation: str = "flat",
-        reward: str = "win",
+        observation: str | None = None,
+        reward: str | None = None,
         on_illegal: str = "forfeit",
         threads: int | None = None,
         keeps_moves: bool = False,
@@ -52,15 +64,18 @@ class Batch:
         if not isinstance(game, Game):
             check_option_names(game, options, ENVIRONMENT_KEYWORDS)
             game = game(**options)
-        self.game = game
+        self.game, self.version = game, check_integer("version", version, 0, len(_DEFAULTS) - 1)
+        usual_observation, usual_reward = _DEFAULTS[self.version]
+        observation = usual_observation if observation is None else observation
+        reward = usual_reward if reward is None else reward
         self.size = size = check_integer("num_envs", size, 1, MAX_ENVS)
         self.observer = Observer(game, observation)
         self.opponents = Opponents(game, opponent)
         self._raises = check_choice("on_illegal", on_illegal, ("forfeit", "raise")) == "raise"
-        self._parallel, self._describers = ParallelFor(threads), ParallelFor(threads)
+        self._parallel, self._threads = ParallelFor(threads), as_integer(threads)
         self._row_size = 0 if observation == "actions" else self.observer.size
-        log_length = compiled(game).setup.max_moves if keeps_moves or self.opponents.agents else 0
-        if size * (4 * self.observer.size + 2 * log_length) > MAX_BATCH_BYTES:
+        log_length = compiled(game).setup.max_moves if keeps_moves or self.opponents.needs_moves else 0
+        if size * (4 * self.observer.size + 2 * log_length) > MAX_BYTES:
             raise ValueError(f"num_envs={size:,} would need over 4 GB with these observations and opponents")
 
         self._config = np.zeros(1, SETTINGS)
@@ -79,10 +94,15 @@ class Batch:
         self._states = np.repeat(compiled(game).start, size * (2 if autoreset == SAME_STEP else 1) + 1)
         self._logs = np.zeros((size, log_length), ACTION)
         self._seeded = np.zeros(size, bool)
+        self._kept_rows: Array | None = None
 
     @property
     def is_seeded(self) -> bool:
         return bool(self._seeded.any())
+
+    def reuse_rows(self) -> None:
+        """From now on, each step may overwrite the observations that the last returned."""
+        self._kept_rows = np.empty((self.size, self._row_size), np.float32)
 
     def reset(self, seeds: Sequence[int | None], options: Options | list[Options] = None) -> Array:
         """Start new games. An environment with no seed goes on with its stream. A list has options for each env."""
@@ -111,15 +131,7 @@ class Batch:
 
     def step(self, actions: Any) -> Array:
         """Play one action in each environment."""
-        if isinstance(actions, list | tuple):  # NumPy would take a bool among integers for one.
-            actions = [as_integer(action) for action in actions]
-        elif not isinstance(actions, np.ndarray) and hasattr(actions, "tolist"):  # A tensor may be on a GPU.
-            actions = actions.tolist()
-        actions = np.asarray(actions)
-        if actions.shape == (self.size, 1) or actions.size == self.size == 1:
-            actions = actions.reshape(self.size)
-        if actions.shape != (self.size,) or actions.dtype.kind not in "iu":
-            raise ValueError(f"actions must be {self.size} integers, not {actions.dtype} in the shape {actions.shape}")
+        actions = check_integers("actions", actions, self.size)
         if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
             for index in np.flatnonzero(self.envs["stage"] == AWAITING).tolist():
                 self._check_action(index, actions[index].item())
@@ -147,7 +159,11 @@ class Batch:
     def state(self, index: int) -> State:
         """A copy of an environment's position."""
         history = self._logs[index, : self.envs["logged"][index]].tolist()
-        return State(self.game, self._states[index : index + 1].copy(), history)
+        return State(self.game, copy_rows(self._states[index : index + 1]), history)
+
+    def positions(self) -> Positions:
+        """A copy of every environment's position."""
+        return Positions(self.game, copy_rows(self._states[: self.size]))
 
     def final_observation(self, index: int) -> Observation:
         """The last observation of the game that this step ended and replaced."""
@@ -155,14 +171,18 @@ class Batch:
         return self.observer.of(self._states[final : final + 1], int(self.envs["last_seat"][index]))
 
     def result(self, index: int) -> dict[str, Any]:
-        """How the game that this step ended came out."""
+        """How the game that this step ended came out. Version 1 gives arrays, which are zeros until a game ends."""
         env, players = self.envs[index], self.game.players
-        return {
-            "scores": env["scores"][:players].tolist(),
-            "winners": bits_of(env["winners"]),
-            "seat": int(env["last_seat"]),
-            "illegal": bool(env["illegal"]),
-        }
+        scores: Any
+        winners: Any
+        if self.version == 0:
+            scores, winners = env["scores"][:players].tolist(), bits_of(env["winners"])
+        elif env["terminated"] or env["stage"] == FINISHED:
+            scores, winners = env["scores"][:players].copy(), (env["winners"] >> np.arange(players)) % 2 == 1
+        else:
+            scores, winners = np.zeros(players, np.int64), np.zeros(players, bool)
+            return {"scores": scores, "winners": winners, "seat": int(env["seat"]), "illegal": False}
+        return {"scores": scores, "winners": winners, "seat": int(env["last_seat"]), "illegal": bool(env["illegal"])}
 
     def _check_start(self, start: object) -> None:
         if not isinstance(start, State) or start.game != self.game:
@@ -191,9 +211,9 @@ class Batch:
             raise RuntimeError("call reset() before step(), and again after a step that failed or was interrupted")
         self.is_ready = False
         game, size = self.game, self.size
-        rows = np.empty((size, self._row_size), np.float32)
+        rows = np.empty((size, self._row_size), np.float32) if self._kept_rows is None else self._kept_rows
         arguments = (compiled(game).rulebook, self._config, self._states, self.envs, self._logs, rows, self.masks)
-        step_envs = compiled(game).engine[stepping.step_envs]
+        step_envs = self.observer.engine[stepping.step_envs]
         first_games = self.envs["games"].copy() if self.opponents.agents else 0
         while (
             step_envs(*arguments, call, 0, 1)
@@ -202,9 +222,11 @@ class Batch:
         ):
             if (self.envs["games"] - first_games).max() > stepping.MAX_DEALS:
                 raise ValueError(stepping.NO_FIRST_MOVE)
-            self.opponents.reply(self.envs, self._states, self.state)
+            with using_threads(self._threads):
+                self.opponents.reply(self.envs, self._states[:size], self.state)
             call = stepping.ANSWERING
         self.is_ready = True
         if not self._row_size:
-            rows = self.observer.describe(self._states, self.envs["seat"], self._describers)
+            with using_threads(self._threads):
+                rows = self.observer.describe(self._states[:size], self.envs["seat"].copy())
         return rows

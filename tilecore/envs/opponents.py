@@ -1,4 +1,4 @@
-"""The other seats of an environment: compiled policies, or agents written in Python."""
+"""The other seats of an environment: policies within the stepping kernel, or agents that Python calls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +11,8 @@ from tilecore.envs.stepping import OPENING, PYTHON, REPLYING
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.kernels.policies import POLICIES
+from tilecore.kernels.rng import RNG, kernel_seed
+from tilecore.positions import Positions, rows_of
 from tilecore.state import IllegalMove, State, history
 
 
@@ -24,40 +26,55 @@ class Opponents:
         listed = [] if opponent is None else opponent if isinstance(opponent, list | tuple) else [opponent] * others
         self.policies = [_policy(game, bot) for bot in listed]
         self.agents = {place: bot for place, bot in enumerate(listed) if self.policies[place] == PYTHON}
+        self.needs_moves = not all(hasattr(agent, "__choose__") for agent in self.agents.values())
+        self._game = game
 
-    def reply(self, envs: Array, states: Array, state_at: Callable[[int], State]) -> None:
+    def reply(self, envs: Array, rows: Array, state_at: Callable[[int], State]) -> None:
         """Write an action in every environment that waits for an agent."""
         waiting = np.flatnonzero((envs["stage"] == REPLYING) | (envs["stage"] == OPENING))
-        players = states["player"][waiting]
+        players = rows["player"][waiting]
         places = players - (players > envs["seat"][waiting])
         for place, agent in self.agents.items():
             indices = waiting[places == place]
             if not len(indices):
                 continue
-            if hasattr(agent, "reset"):
-                self._announce_games(place, agent, envs, indices)
-            positions = [state_at(index) for index in indices.tolist()]
-            copies = [position.copy() for position in positions]
-            moves = agent.act_batch(copies) if hasattr(agent, "act_batch") else [agent.act(copy) for copy in copies]
-            if len(moves) != len(positions):
-                raise ValueError(f"the opponent's act_batch gave {len(moves)} moves for {len(positions)} states")
-            for position, move in zip(positions, moves, strict=True):
-                try:
-                    position.play(move)
-                except IllegalMove as error:
-                    raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
-            envs["action"][indices] = [history(position)[-1] for position in positions]
+            own = next(other for other, bot in self.agents.items() if bot is agent)  # It may fill several seats.
+            seeds = _new_games(own, envs, indices)
+            if hasattr(agent, "__choose__"):  # Each game has a generator, so it does not depend on the others.
+                rngs = envs["agent_rngs"]["counter"][:, own]
+                rngs[list(seeds)] = list(map(kernel_seed, seeds.values()))
+                drawn = rngs[indices]
+                asked = rows_of(Positions(self._game, rows)[indices])
+                envs["action"][indices] = agent.__choose__(self._game, asked, drawn.view(RNG))
+                rngs[indices] = drawn
+            else:
+                for seed in seeds.values() if hasattr(agent, "reset") else ():
+                    agent.reset(seed)
+                envs["action"][indices] = _ask(agent, [state_at(index) for index in indices.tolist()])
 
-    def _announce_games(self, place: int, agent: Any, envs: Array, indices: Array) -> None:
-        """Call `reset` before an agent's first move of each game, with a seed that the deal fixes."""
-        first_place = next(other for other, bot in self.agents.items() if bot is agent)
-        for index in indices[envs["announced"][indices, first_place] != envs["games"][indices]]:
-            envs["announced"][index, first_place] = envs["games"][index]
-            agent.reset((int(envs["deals"]["counter"][index]) + first_place) % 2**32)
+
+def _new_games(place: int, envs: Array, indices: Array) -> dict[int, int]:
+    """The environments in which an agent makes its first move of a game, each with a seed that the deal fixes."""
+    new = indices[envs["announced"][indices, place] != envs["games"][indices]]
+    envs["announced"][new, place] = envs["games"][new]
+    return {index: (int(envs["deals"]["counter"][index]) + place) % 2**32 for index in new.tolist()}
+
+
+def _ask(agent: Any, states: list[State]) -> list[int]:
+    copies = [state.copy() for state in states]
+    moves = agent.act_batch(copies) if hasattr(agent, "act_batch") else [agent.act(copy) for copy in copies]
+    if len(moves) != len(states):
+        raise ValueError(f"the opponent's act_batch gave {len(moves)} moves for {len(states)} states")
+    for state, move in zip(states, moves, strict=True):
+        try:
+            state.play(move)
+        except IllegalMove as error:
+            raise IllegalMove(f"the opponent {type(agent).__name__} {error}") from None
+    return [history(state)[-1] for state in states]
 
 
 def _policy(game: Game, bot: Any) -> int:
-    name = getattr(bot, "_compiled_policy", bot)
+    name = getattr(bot, "__policy__", bot)
     if isinstance(name, str) and name in POLICIES:
         if name == "greedy":
             compiled(game).require_greedy()

@@ -15,15 +15,22 @@ from tilecore.envs.stepping import SAME_STEP
 from tilecore.game import Game
 from tilecore.jit import Array
 from tilecore.observations import Observation
+from tilecore.positions import Positions
 
 
 class Sb3Env(VecEnv):
     """Resets in the same step, and gives a finished game's last observation as `terminal_observation`."""
 
     def __init__(
-        self, game: type[Game] | Game, /, num_envs: int = 1, render_mode: str | None = None, **keywords: Any
+        self,
+        game: type[Game] | Game,
+        version: int = 0,
+        /,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        **keywords: Any,
     ) -> None:
-        self._batch = Batch(game, num_envs, SAME_STEP, keeps_moves=render_mode is not None, **keywords)
+        self._batch = Batch(game, num_envs, SAME_STEP, version, keeps_moves=render_mode is not None, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.game, self.render_mode = self._batch.game, render_mode
         super().__init__(self._batch.size, self._batch.observer.space(), spaces.Discrete(self.game.num_actions))
@@ -33,6 +40,11 @@ class Sb3Env(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         return super().seed(None if seed is None else check_seed(seed))
+
+    @property
+    def positions(self) -> Positions:
+        """A copy of every game's position."""
+        return self._batch.positions()
 
     def action_masks(self) -> Array:
         return self._batch.masks.astype(bool)

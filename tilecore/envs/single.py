@@ -41,11 +41,13 @@ def own_seed(env: Any) -> int:
 class Env(PlainSpec, gymnasium.Env[Any, Any]):
     """The learner plays one seat, or every seat with `opponent=None`. See `docs/environments.md`."""
 
-    def __init__(self, game: type[Game] | Game, /, render_mode: str | None = None, **keywords: Any) -> None:
-        self._batch = Batch(game, 1, NEVER, keeps_moves=True, **keywords)
+    def __init__(
+        self, game: type[Game] | Game, version: int = 0, /, render_mode: str | None = None, **keywords: Any
+    ) -> None:
+        self._batch = Batch(game, 1, NEVER, version, keeps_moves=True, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.render_mode, self.metadata = render_mode, render_metadata(game, render_mode)
-        self.game = self._batch.game
+        self.game, self.observation_kind = self._batch.game, self._batch.observer.kind
         self.observation_space = self._batch.observer.space()
         self.action_space = spaces.Discrete(self.game.num_actions)
 
@@ -74,7 +76,7 @@ class Env(PlainSpec, gymnasium.Env[Any, Any]):
         rows = batch.step_one(action)
         env, info = batch.envs[0], self._info()
         terminated = bool(env["stage"] == FINISHED)
-        if terminated:
+        if terminated and batch.version == 0:
             info.update(batch.result(0))
         return batch.observer.cut(rows[0]), float(env["reward"]), terminated, False, info
 
@@ -87,6 +89,8 @@ class Env(PlainSpec, gymnasium.Env[Any, Any]):
     def _info(self) -> dict[str, Any]:
         batch = self._batch
         info: dict[str, Any] = {"action_mask": batch.masks[0].copy()}
+        if batch.version:
+            info.update(batch.result(0))
         if batch.self_play:
             env = batch.envs[0]
             info["player"], info["rewards"] = int(env["seat"]), env["rewards"][: self.game.players].copy()

@@ -13,7 +13,8 @@ from tilecore.envs.single import Env
 from tilecore.envs.vector import VectorEnv
 from tilecore.game import Game
 
-_KINDS = {"single": Env, "vector": VectorEnv}
+_KINDS = {"single": (Env, 0), "vector": (VectorEnv, 0), "single-1": (Env, 1), "vector-1": (VectorEnv, 1)}
+"""Each kind's class and version."""
 _games: dict[str, type[Game]] = {}
 
 
@@ -28,7 +29,7 @@ class _EntryPoint(str):
 
 
 def entry_point(kind: str, game: type[Game]) -> str:
-    """The entry point of a game's `single` or `vector` environment."""
+    """The entry point of one of the kinds of environment above."""
     path = f"{game.__module__}/{game.__qualname__}"
     while _games.setdefault(path, game) is not game:  # A class that was defined again.
         path += "'"
@@ -42,6 +43,7 @@ def __getattr__(name: str) -> Any:
     if kind not in _KINDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     game = _games.get(path) or pkgutil.resolve_name(path.rstrip("'").replace("/", ":"))
-    make: Any = functools.partial(_KINDS[kind], game)
+    env, version = _KINDS[kind]
+    make: Any = functools.partial(env, game, version)
     make.metadata = render_metadata(game)  # Gymnasium reads it before it makes the environment.
     return make

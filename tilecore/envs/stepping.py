@@ -68,6 +68,7 @@ ENV = np.dtype(
         ("logged", np.int64),
         ("games", np.int64),
         ("announced", np.int64, MAX_PLAYERS),  # The last of those games that each agent was reset for.
+        ("agent_rngs", RNG, MAX_PLAYERS),  # For agents that play many positions at once.
         ("paid", np.float64, MAX_PLAYERS),
         # What the last step gave:
         ("reward", np.float64),

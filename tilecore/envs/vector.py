@@ -14,9 +14,10 @@ from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
 from tilecore.envs.rendering import Renderer, render_metadata
 from tilecore.envs.single import PlainSpec, own_seed
-from tilecore.game import Game
+from tilecore.game import Game, option_types
 from tilecore.jit import Array
 from tilecore.observations import Observation
+from tilecore.positions import Positions
 
 _AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_STEP: stepping.SAME_STEP}
 
@@ -29,6 +30,7 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
     def __init__(
         self,
         game: type[Game] | Game,
+        version: int = 0,
         /,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -41,7 +43,10 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
                 f"autoreset_mode must be AutoresetMode.NEXT_STEP or SAME_STEP, or as text 'NextStep' or 'SameStep', "
                 f"not {brief(autoreset_mode)}"
             )
-        self._batch = Batch(game, num_envs, _AUTORESETS[mode], keeps_moves=render_mode is not None, **keywords)
+        self.copy = "copy" in option_types(game if isinstance(game, type) else type(game)) or keywords.pop("copy", True)
+        self._batch = Batch(game, num_envs, _AUTORESETS[mode], version, keeps_moves=render_mode is not None, **keywords)
+        if not self.copy:
+            self._batch.reuse_rows()
         self._renderer = Renderer(self._batch.game, render_mode)
         self.metadata = {**render_metadata(game), "autoreset_mode": mode}
         self.game, self.num_envs, self.render_mode = self._batch.game, self._batch.size, render_mode
@@ -49,6 +54,11 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         self.single_action_space = spaces.Discrete(self.game.num_actions)
         self.observation_space = self._batch.observer.space(self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def positions(self) -> Positions:
+        """A copy of every game's position."""
+        return self._batch.positions()
 
     def action_masks(self) -> Array:
         return self._batch.masks.astype(bool)
@@ -74,7 +84,8 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         terminated, info = batch.envs["terminated"].copy(), self._info()
         if terminated.any():
             results = self._results(terminated)
-            info.update(results)
+            if batch.version == 0:
+                info.update(results)
             if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
                 finals = np.full(self.num_envs, None, object)
                 for index in np.flatnonzero(terminated).tolist():
@@ -93,12 +104,17 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
 
     def _info(self) -> dict[str, Any]:
         batch = self._batch
-        info: dict[str, Array] = {"action_mask": batch.masks.copy()}
+        info: dict[str, Array] = {"action_mask": batch.masks.copy() if self.copy else batch.masks}
         if batch.self_play:
             info["player"] = batch.envs["seat"].copy()
             info["rewards"] = batch.envs["rewards"][:, : self.game.players].copy()
         if self.render_mode == "human":
             self._renderer.render(batch.state(0))
+        if batch.version:
+            ended = batch.envs["terminated"]
+            results = self._results(ended)
+            info.update({key: results[key] for key in ("scores", "winners", "illegal")})
+            info["seat"] = np.where(ended, results["seat"], batch.envs["seat"])
         return _with_masks(info, np.ones(self.num_envs, bool))
 
     def _results(self, ended: Array) -> dict[str, Any]:

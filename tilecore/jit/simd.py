@@ -11,9 +11,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from tilecore.jit import Array
 from tilecore.jit.marks import intrinsic
 
 WIDTH = 64
+_CACHE_LINE = 64
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _ZEROS = ir.Constant(_LLVM_VECTOR, None)
 _INDEX = ir.IntType(32)
@@ -104,3 +106,11 @@ def dot(typing: Any, first: Any, second: Any) -> Any:
         return builder.call(add_up, [ir.FloatType()(0), builder.fmul(*arguments)], fastmath=["reassoc"])
 
     return types.float32(_VECTOR, _VECTOR), generate
+
+
+def aligned(weights: Array) -> Array:
+    """A copy whose rows start on cache lines."""
+    memory = np.empty(weights.nbytes + _CACHE_LINE, np.uint8)
+    copy = memory[-memory.ctypes.data % _CACHE_LINE :][: weights.nbytes].view(np.float32).reshape(weights.shape)
+    copy[:] = weights
+    return copy

@@ -4,7 +4,7 @@ import numpy as np
 
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit
-from tilecore.jit.stack import clone, local_array
+from tilecore.jit.stack import clear, clone, local_array
 from tilecore.kernels.bitboards import Bitboard
 from tilecore.kernels.hooks import ACTION, MAX_ACTIONS, features, is_opening, legal, observe, play
 from tilecore.kernels.policies import best_follow_up
@@ -21,6 +21,14 @@ def named_floats(names: str) -> list[tuple[str, type]]:
 def put(out: Array, index: int, value: float) -> None:
     """`out[index] = value`, without the cost of allowing for a negative index."""
     out[np.uint64(index)] = value
+
+
+@kernel
+def write_facts(out: Array, start: int, values: tuple[float, ...]) -> int:
+    """Write a tuple of one type, each value cut off at 1, and return where the next part begins."""
+    for index in range(len(values)):
+        put(out, start + index, min(np.float32(1), np.float32(values[index])))
+    return start + len(values)
 
 
 @kernel
@@ -73,14 +81,17 @@ def write_actions_row(rules: Struct, state: Struct, seat: int, width: int, row: 
 
 
 @kernel
-def observe_flat(rulebook: Array, position: Array, seat: int, row: Array) -> None:
-    observe(rulebook[0], position[0], seat, row)
+def observe_rows(rulebook: Array, rows: Array, seats: Array, out: Array, first: int, stop: int) -> int:
+    """`seats` is `(n,)` and `out` is `(n, size)`."""
+    for row in range(first, stop):
+        clear(out[row])
+        observe(rulebook[0], rows[row], seats[row], out[row])
+    return 0
 
 
 @kernel
-def observe_actions(
-    rulebook: Array, states: Array, seats: Array, width: int, rows: Array, first: int, stop: int
-) -> int:
-    for index in range(first, stop):
-        write_actions_row(rulebook[0], states[index], seats[index], width, rows[index])
+def observe_actions(rulebook: Array, rows: Array, seats: Array, width: int, out: Array, first: int, stop: int) -> int:
+    """The same, for the kind `actions`, into zeros."""
+    for row in range(first, stop):
+        write_actions_row(rulebook[0], rows[row], seats[row], width, out[row])
     return 0

@@ -48,6 +48,12 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
 
 
 @hook
+def observe_relative(rules: Struct, state: Struct, seat: int, out: Array) -> None:
+    """Like `observe`, with the facts laid out as the actions name them."""
+    observe(rules, state, seat, out)
+
+
+@hook
 def tiebreak(rules: Struct, state: Struct, seat: int) -> int:
     """What decides between equal scores."""
     return 0
