@@ -12,7 +12,7 @@ OUR_PACKAGES = {
     name.partition(".")[0]
     for name in (__name__, agents.__name__, tilecore.__name__, *(game.__module__ for game in BUILT_IN.values()))
 }
-_OUR_FOLDERS = {Path(__file__).resolve().parents[1] / package for package in OUR_PACKAGES}
+_OUR_FOLDERS = {Path(__file__).resolve().parents[2] / package for package in OUR_PACKAGES}
 
 
 def is_users(file: Path) -> bool:

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 _LIBRARIES = {Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "purelib", "platlib")}
-_TILELAB = Path(__file__).resolve().parents[1]
+_TILELAB = Path(__file__).resolve().parents[2]
 
 _reserved: dict[str, Path] = {}
 """Modules that are not imported yet, by name."""
