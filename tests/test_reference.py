@@ -5,8 +5,6 @@ import runpy
 from support import ROOT
 
 SCRIPT = runpy.run_path(str(ROOT / "docs" / "generate_reference.py"))
-STILL_UNDOCUMENTED = """CHANCE OVER Array action_name is_over action_mask copy ROW end_part mark_one mark_pair Results
-    standing"""
 
 
 def test_the_reference_is_up_to_date():
@@ -16,4 +14,4 @@ def test_the_reference_is_up_to_date():
 
 def test_every_public_name_has_a_docstring():
     _, undocumented = SCRIPT["generate"]()
-    assert [name for name in undocumented if name.rpartition(".")[2] not in STILL_UNDOCUMENTED.split()] == []
+    assert undocumented == []

@@ -83,7 +83,7 @@ def check_integers(name: str, values: Any, count: int) -> NDArray[np.int64]:
         values = values.reshape(count)
     if values.shape != (count,) or (count and values.dtype.kind not in "iu"):
         raise ValueError(f"{name} must be {count} integers, not {values.dtype} in the shape {values.shape}")
-    return np.require(values, np.int64, "CW")
+    return np.require(values, np.int64, ["C", "W"])
 
 
 def check_size(what: str, size: int) -> None:

@@ -19,6 +19,8 @@ from tilecore.options import BATCH_KEYWORDS, ENVIRONMENT_KEYWORDS, GYMNASIUM_KEY
 from tilecore.positions import Positions, empty_positions
 from tilecore.state import IllegalMove, State
 
+_type_hints: Any = functools.cache(typing.get_type_hints)
+
 
 @dataclass_transform(kw_only_default=True)
 class Game:
@@ -115,6 +117,7 @@ class Game:
         return state
 
     def action_name(self, action: int) -> str:
+        """The text of an action number, which `parse_action` undoes."""
         return compiled(self).move_names[check_integer("an action", action, 0, self.num_actions - 1)]
 
     def parse_action(self, text: str) -> int:
@@ -151,10 +154,9 @@ def has_drawing(game: type[Game] | Game) -> bool:
     return (game if isinstance(game, type) else type(game)).to_svg is not Game.to_svg
 
 
-@functools.cache
 def option_types(game: type[Game]) -> dict[str, Any]:
     """Each option's name and type."""
-    hints = typing.get_type_hints(game)
+    hints = _type_hints(game)
     own = [name for base in game.__mro__[::-1] if base is not Game for name in inspect.get_annotations(base)]
     return {name: hints[name] for name in own if typing.get_origin(hints[name]) is not ClassVar}
 

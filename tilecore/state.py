@@ -46,6 +46,7 @@ class State:
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return self.player == OVER
 
     @property
@@ -60,6 +61,7 @@ class State:
         return np.sort(actions[:count]).astype(np.int64)
 
     def action_mask(self) -> Array:
+        """Whether each action is legal, as bools in the shape `(num_actions,)`."""
         mask = np.zeros(self.game.num_actions, bool)
         mask[self.legal_actions()] = True
         return mask
@@ -100,6 +102,7 @@ class State:
         self._history.append(code)
 
     def copy(self) -> "State":
+        """A state that can be played on without changing this one."""
         return State(self.game, copy_rows(self.position), self._history.copy())
 
     __copy__ = copy

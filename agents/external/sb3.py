@@ -94,7 +94,7 @@ def _load_policy(path: Path) -> MaskableActorCriticPolicy:
                 policy = policy_class(
                     data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
                 )
-            policy.load_state_dict(weights["policy"])
+            policy.load_state_dict(weights["policy"])  # type: ignore[arg-type]
             if not all(tensor.isfinite().all() for tensor in policy.parameters()):
                 raise ValueError("its weights hold NaN or infinity")
             policy.set_training_mode(False)

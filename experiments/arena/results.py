@@ -65,6 +65,8 @@ class Seat:
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
+    """A tournament's results so far."""
+
     folder: Path
     config: dict[str, Any]
     """What `config.json` holds."""
@@ -87,6 +89,7 @@ class Results:
     sprt: Sprt | None
 
     def standing(self, bot: str) -> Standing:
+        """One bot's results, by its name in the standings."""
         return {standing.bot: standing for standing in self.standings}[bot]
 
 

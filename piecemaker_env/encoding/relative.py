@@ -36,7 +36,7 @@ def relative_shapes(players: int, size: int) -> dict[str, tuple[int, ...]]:
 
 def action_planes(size: int) -> dict[int, tuple[int, int, int]]:
     """A plane for `place` after each turn."""
-    return {FIRST_PLACE + number: place for number, place in enumerate(np.ndindex(TURNS, size, size))}  # type: ignore[misc]
+    return {FIRST_PLACE + number: place for number, place in enumerate(np.ndindex(TURNS, size, size))}
 
 
 @kernel

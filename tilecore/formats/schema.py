@@ -22,7 +22,7 @@ from tilecore.checks import as_integer, as_number, brief, suggestion
 from tilecore.options import plain
 
 Table = TypeVar("Table")
-_type_hints = functools.cache(typing.get_type_hints)
+_type_hints: Any = functools.cache(typing.get_type_hints)
 _COLLECTIONS: dict[Any, Any] = {
     tuple: tuple, Sequence: tuple, list: list, set: set, frozenset: frozenset, Set: frozenset
 }  # fmt: skip

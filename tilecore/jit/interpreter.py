@@ -26,6 +26,8 @@ def _only_item(array: Array) -> Any:
 class RecordView:
     """The record in an array of one."""
 
+    _array: Any
+
     def __init__(self, array: Array) -> None:
         vars(self)["_array"] = array
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Struct: TypeAlias = Any
 """A NumPy record inside a kernel, where its fields are attributes."""
 Array: TypeAlias = NDArray[Any]
+"""A NumPy array, in a kernel or outside one."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -17,6 +17,7 @@ Bitboard: TypeAlias = int
 """A set of cells."""
 
 ROW = 8
+"""Rows are this many bits apart: a cell's bit is `ROW * row + column`."""
 MAX_SIDE = 7
 BITS = ROW * MAX_SIDE
 COLUMNS = "abcdefg"

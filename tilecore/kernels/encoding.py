@@ -27,7 +27,7 @@ def put(out: Array, index: int, value: float) -> None:
 def write_facts(out: Array, start: int, values: tuple[float, ...]) -> int:
     """Write a tuple of one type, each value cut off at 1, and return where the next part begins."""
     for index in range(len(values)):
-        put(out, start + index, min(np.float32(1), np.float32(values[index])))
+        put(out, start + index, min(np.float32(1), np.float32(values[index])))  # type: ignore[arg-type]
     return start + len(values)
 
 

@@ -12,7 +12,9 @@ from tilecore.jit.stack import clear, local_array
 from tilecore.kernels.sparse import MAX_MARKS, end_part, mark
 
 CHANCE = -1
+"""`state.player` when chance is to move."""
 OVER = -2
+"""`state.player` once the game is over."""
 
 MAX_PLAYERS = 8
 MAX_ACTIONS = 4096

@@ -64,6 +64,7 @@ def mark_amount(sparse: Struct, group: Group, amount: float) -> None:
 
 @kernel
 def mark_one(sparse: Struct, group: Group, key: int) -> None:
+    """Mark the input for `key` in a group of one size. A key out of range counts as the nearest."""
     first, size = group
     mark(sparse, first + _clamped(key, size), 1.0)
 
@@ -77,6 +78,7 @@ def mark_lead(sparse: Struct, group: Group, lead: int) -> None:
 
 @kernel
 def mark_pair(sparse: Struct, group: Group, row: int, column: int) -> None:
+    """Mark the input for two keys in a group of two sizes. A key out of range counts as the nearest."""
     first, rows, columns = group
     mark_one(sparse, (first + _clamped(row, rows) * columns, columns), column)
 
@@ -98,5 +100,6 @@ def mark_cells(sparse: Struct, group: Group, board: Bitboard) -> None:
 
 @kernel
 def end_part(sparse: Struct) -> None:
+    """Make the marks since the last call one part. Every mark must be in a part."""
     sparse.part_ends[sparse.parts] = sparse.marks
     sparse.parts += 1
