@@ -28,7 +28,15 @@ NODE = np.dtype(
     align=True,
 )
 
-PATH = np.dtype([("depth", np.int64), ("nodes", np.int32, MAX_DEPTH), ("movers", np.int8, MAX_DEPTH)], align=True)
+PATH = np.dtype(
+    [
+        ("depth", np.int64),
+        ("is_cut", np.bool_),  # It stopped at chance's move, so its leaf is no node of the tree.
+        ("nodes", np.int32, MAX_DEPTH),
+        ("movers", np.int8, MAX_DEPTH),
+    ],
+    align=True,
+)
 """The nodes that one simulation has passed, the root aside, and who chose each."""
 
 SEARCH = np.dtype(
@@ -60,6 +68,7 @@ SEARCH = np.dtype(
         ("stage", np.int64),
         ("stages", np.int64),
         ("contender_count", np.int64),
+        ("turn", np.int64),  # The contender that is next in this round, where a search pauses between simulations.
         ("contenders", np.int32, MAX_CONTENDERS),
     ],
     align=True,

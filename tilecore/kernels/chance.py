@@ -16,20 +16,36 @@ def shuffle(streams: Array, seed: int) -> None:
 
 
 @kernel
-def sample_outcome(rules: Struct, state: Struct, rng: Struct) -> int:
-    weights = local_array(MAX_OUTCOMES, np.int32)
-    count = odds(rules, state, weights)
+def _total_odds(rules: Struct, state: Struct, weights: Array) -> int:
     total = 0
-    for outcome in range(count):
+    for outcome in range(odds(rules, state, weights)):
         total += weights[outcome]
     if total <= 0:
         raise ValueError("chance is to move, and `odds` gives no outcome a weight: run tilecore.check_game")
-    ticket = below(rng, total)
+    return total
+
+
+@kernel
+def _outcome_of(weights: Array, ticket: int) -> int:
     outcome = 0
     while ticket >= weights[outcome]:
         ticket -= weights[outcome]
         outcome += 1
     return outcome
+
+
+@kernel
+def sample_outcome(rules: Struct, state: Struct, rng: Struct) -> int:
+    weights = local_array(MAX_OUTCOMES, np.int32)
+    return _outcome_of(weights, below(rng, _total_odds(rules, state, weights)))
+
+
+@kernel
+def outcome_at(rules: Struct, state: Struct, point: float) -> int:
+    """The outcome at which the chances, added up in order, pass `point`, which is from 0 to 1."""
+    weights = local_array(MAX_OUTCOMES, np.int32)
+    total = _total_odds(rules, state, weights)
+    return _outcome_of(weights, min(int(point * total), total - 1))
 
 
 @kernel

@@ -41,6 +41,17 @@ def below(rng: Struct, limit: int) -> int:
     return ((random_seed(rng) >> 31) * limit) >> 32
 
 
+@kernel
+def uniform(rng: Struct) -> float:
+    """A number between 0 and 1, and never either."""
+    return ((random_seed(rng) >> 11) + 0.5) / (1 << 52)
+
+
+@kernel
+def gumbel(rng: Struct) -> float:
+    return -np.log(-np.log(uniform(rng)))
+
+
 def kernel_seed(seed: int | None, *purpose: int) -> int:
     """A seed that fits a kernel, unrelated for each purpose. `None` gives a fresh one."""
     entropy = None if seed is None else check_seed(seed)
