@@ -24,6 +24,7 @@ MAX_STDERR_BYTES = 50_000_000
 """Both are for one answer."""
 
 _FAREWELL_SECONDS = 2.0
+_FLOOD_SECONDS = 0.25  # Long enough for a flood of lines to show itself as one.
 _STDERR_KEPT = 8192
 _STDERR_SHOWN = 200
 _LINE = re.compile(r"\s*(\S[^\r\n]*)[\r\n]")
@@ -56,8 +57,7 @@ class LineProcess:
             self._refuse_flood()
             if not self._is_writing and (answer := _LINE.match(text := self._text())):
                 self._stdout, self._stderr_bytes = text[answer.end() :].encode(), 0
-                if self._text().strip():
-                    raise ChildProcessError(f"wrote more than one line: {brief(text)}")
+                self._refuse_stray_output()
                 return answer[1]
         raise ChildProcessError(self._why_no_answer(seconds))
 
@@ -88,14 +88,15 @@ class LineProcess:
 
     def _refuse_flood(self) -> None:
         if len(self._stdout) > MAX_STDOUT_BYTES:
-            raise ChildProcessError(f"flooded stdout with over {MAX_STDOUT_BYTES:,} bytes: {brief(self._text())}")
+            raise ChildProcessError(f"flooded stdout with over {MAX_STDOUT_BYTES:,} bytes")
         if self._stderr_bytes > MAX_STDERR_BYTES:
             raise ChildProcessError(f"flooded stderr with over {MAX_STDERR_BYTES:,} bytes")
 
     def _refuse_stray_output(self) -> None:
-        self._refuse_flood()
         if stray := self._text().strip():
-            raise ChildProcessError(f"wrote more than one line: {brief(stray)} came unasked")
+            self._changed.wait_for(lambda: self._has_ended, _FLOOD_SECONDS)
+            self._refuse_flood()
+            raise ChildProcessError(f"wrote more than one line: {brief(stray.splitlines()[0])} came unasked")
 
     def _why_no_answer(self, seconds: float) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
