@@ -1,7 +1,7 @@
 """`sb3:` bots: what `MaskablePPO.save` wrote. Only making one imports this module, since it needs torch."""
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,11 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from agents.base import Agent, Rating, ratings, read_options
-from tilecore import Game, State
+from agents.base import BatchAgent, Rating, ratings, read_options
+from tilecore import Game, Positions, State
 from tilecore.checks import check_choice
 from tilecore.jit import Array
-from tilecore.observations import KINDS, Observation, Observer
+from tilecore.observations import KINDS, Observer
 
 # Play needs none of these, and a pickled function may not load under another Python.
 _FOR_TRAINING = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "rollout_buffer_class", "_last_obs")
@@ -27,10 +27,11 @@ class Options:
     observation: str = "flat"
 
 
-class Sb3Bot(Agent):
+class Sb3Bot(BatchAgent):
     """Plays the legal action that the policy favours most. Its weights are the policy's, and its values the logits."""
 
     def __init__(self, path: Path, options: Mapping[str, str]) -> None:
+        super().__init__()
         self._kind = check_choice("observation", read_options("an sb3: bot", options, Options).observation, KINDS)
         self._path, self._policy = path, _load_policy(path)
         self._game: Game | None = None
@@ -52,27 +53,32 @@ class Sb3Bot(Agent):
                 else "No other kind fits: it was trained for another game or other options, or behind a wrapper"
             )
             raise ValueError(
-                f"{self._path} takes the shape {taken}, and {self._kind} for {game!r} is {given}. {advice}"
+                f"{self._path} takes observations of the shape {taken}, "
+                f"and the {self._kind} ones of {game!r} have {given}. {advice}"
             )
         self._game = game
 
-    def act(self, state: State) -> int:
-        self._check_turn(state)
-        return int(self._legal_logits(state).argmax())
+    def act_batch(self, states: Sequence[State] | Positions) -> Any:
+        if isinstance(states, Positions) or not states:
+            return super().act_batch(states)
+        for state in states:
+            self._check_turn(state)
+        return super().act_batch(Positions.of(states)).tolist()
 
     def analyse(self, state: State) -> dict[int, Rating]:
         self._check_turn(state)
         actions = state.legal_actions()
-        logits = self._legal_logits(state)[actions]
+        logits = self._logits(Positions.of([state]))[0, actions]
         return ratings(actions, np.exp(logits - logits.max()), logits)
 
-    def _legal_logits(self, state: State) -> Array:
-        return np.where(state.action_mask(), self._logits(state.observation(state.player, self._kind))[0], -np.inf)
+    def _choose(self, positions: Positions, rngs: Array) -> Array:
+        return np.where(positions.action_mask(), self._logits(positions), -np.inf).argmax(1)
 
-    def _logits(self, observations: Observation) -> Array:
+    def _logits(self, positions: Positions) -> Array:
         """With no mask, since the masked distribution can fail torch's `Simplex` check."""
+        observations, _ = self._policy.obs_to_tensor(positions.observation(self._kind))
         with torch.no_grad():
-            distribution: Any = self._policy.get_distribution(self._policy.obs_to_tensor(observations)[0])
+            distribution: Any = self._policy.get_distribution(observations)
         return distribution.distribution.logits.numpy()
 
 

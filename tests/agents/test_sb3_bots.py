@@ -17,8 +17,9 @@ from agents.specs import parse, relocated
 from experiments.tournament import Settings, run
 from maori_env import Maori
 from piecemaker_env import PieceMaker
-from tilecore import read_records
+from tilecore import Positions, read_records
 from tilecore.envs.single import Env
+from tilecore.envs.vector import VectorEnv
 
 
 def save(path, observation="flat", algorithm=MaskablePPO, game=None):
@@ -34,7 +35,7 @@ def in_a_clean_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("kind", ["flat", "planes"])
+@pytest.mark.parametrize("kind", ["flat", "planes", "relative", "relative_planes"])
 def test_it_plays_as_the_model_predicts(kind):
     model, states = save("model.zip", kind), decisions(Maori(), 0)
     bot = agents.make("sb3:model.zip" + f":observation={kind}" * (kind != "flat"))
@@ -43,9 +44,18 @@ def test_it_plays_as_the_model_predicts(kind):
         for state in states
     ]
     assert list(bot.act_batch(states)) == list(map(bot.act, states)) == predicted
+    assert bot.act_batch(Positions.of([*states, Maori().new()])).tolist() == [*predicted, 0]
     analysis = bot.analyse(states[5])
     assert list(analysis) == states[5].legal_actions().tolist()
     assert max(analysis, key=analysis.get) == predicted[5]
+
+
+def test_a_batch_of_environments_asks_it_in_one_forward_pass():
+    save("model.zip")
+    bot, sizes = agents.make("sb3:model.zip"), []
+    bot._policy.action_net.register_forward_hook(lambda _, inputs, logits: sizes.append(len(logits)))
+    VectorEnv(Maori, num_envs=16, opponent=bot, seat=0).reset(seed=0)
+    assert sizes[0] == 16
 
 
 def test_extreme_logits_still_give_a_legal_move():
@@ -65,6 +75,13 @@ def test_loading_and_playing_leave_the_global_generators_alone():
 
     save("model.zip")
     assert draws(lambda: agents.make("sb3:model.zip", seed=0).act(decisions(Maori(), 0)[0])) == draws(list)
+
+
+@pytest.mark.parametrize("game", [Maori(), PieceMaker()], ids=repr)
+def test_a_model_of_the_v1_observation_is_told_its_option(game):
+    save("model.zip", "relative", game=game)
+    with pytest.raises(ValueError, match="Enter it as sb3:model.zip:observation=relative$"):
+        agents.make("sb3:model.zip").check(game)
 
 
 def test_spaces_that_do_not_fit_are_named():
