@@ -25,7 +25,14 @@ from experiments.arena.results import (
 from experiments.arena.schedule import MAX_GAMES, check_bot_count
 from experiments.arena.tally import Tally
 from experiments.arena.workers.bundle import Bundle
-from experiments.arena.workers.executors import MAX_WORKERS, Executor, LocalWorkers, ThisProcess, play_in_order
+from experiments.arena.workers.executors import (
+    MAX_WORKERS,
+    Executor,
+    LocalWorkers,
+    ThisProcess,
+    local_workers,
+    play_in_order,
+)
 from experiments.cli import setting
 from experiments.games import checked_game
 from experiments.pages.templating import REPORT
@@ -39,7 +46,6 @@ from tilecore.formats.records import describe_components
 from tilecore.formats.schema import Between
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
-from tilecore.parallel import available_cores
 
 __all__ = ["Results", "Settings", "read_results", "run"]
 
@@ -180,7 +186,7 @@ def _choose_executor(settings: Settings, event: Event, referee: Referee, games: 
         if not cluster.workers() and not settings.quiet:
             display.notify(f"Waiting for a worker to join {settings.scheduler}")
         return cluster
-    workers = min(settings.workers or min(available_cores(), MAX_WORKERS), games)
+    workers = local_workers(settings.workers, games)
     if workers == 1:
         return ThisProcess(referee)
     referee.close()

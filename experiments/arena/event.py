@@ -1,38 +1,37 @@
-"""`Event`: all that another process needs in order to play a tournament's games."""
+"""`Work`: all that another process needs of a game and its bots. An `Event` is a tournament's."""
 
+import dataclasses
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 
 from agents.specs import parse
 from experiments.arena.schedule import Schedule, bot_names
-from experiments.games import game_class
+from experiments.games import BUILT_IN, game_class
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.loading.classes import load_class
 
 _MAIN = "__main__"
+Move = Callable[[str], str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class Work:
     game: str
     """As the user gave it."""
     game_name: str
     """As records and checkpoints give it. A game loaded from a file would have another name at another path."""
     arguments: dict[str, Any]
     specs: tuple[str, ...]
-    schedule: Schedule
-    move_seconds: float
     script_classes: bytes
     """Classes of the calling script or notebook, which no other process can import, pickled whole."""
 
     @classmethod
-    def of(cls, name: str, game: Game, specs: Sequence[str], seed: int, move_seconds: float) -> "Event":
-        schedule = Schedule(bot_names(specs), game.players, seed)
+    def describe(cls, name: str, game: Game, specs: Sequence[str], **own_fields: Any) -> Self:
         named = [name.rpartition(":")[::2], *(pair for spec in specs for pair in parse(spec).classes)]
         classes = {class_name: load_class(_MAIN, class_name) for source, class_name in named if source == _MAIN}
         try:
@@ -44,10 +43,14 @@ class Event:
             game_name=game.name,
             arguments=compiled(game).arguments(),
             specs=tuple(specs),
-            schedule=schedule,
-            move_seconds=move_seconds,
             script_classes=script_classes,
+            **own_fields,
         )
+
+    def moved(self, move_spec: Move, move_option: Move) -> Self:
+        """The same work with its files elsewhere. The game's options are in every record, so they stay as they are."""
+        game = self.game if self.game in BUILT_IN else move_spec(self.game)
+        return dataclasses.replace(self, game=game, specs=tuple(map(move_spec, self.specs)))
 
     def load_game(self) -> Game:
         """In a child process: take in the script's classes, and make the game."""
@@ -55,3 +58,14 @@ class Event:
         loaded = game_class(self.game)
         loaded.name = self.game_name
         return loaded(**self.arguments)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event(Work):
+    schedule: Schedule
+    move_seconds: float
+
+    @classmethod
+    def of(cls, name: str, game: Game, specs: Sequence[str], seed: int, move_seconds: float) -> "Event":
+        schedule = Schedule(bot_names(specs), game.players, seed)
+        return cls.describe(name, game, specs, schedule=schedule, move_seconds=move_seconds)

@@ -1,59 +1,65 @@
-"""The files that travel with an event to a machine that shares no disk with this one."""
+"""The files that travel with a tournament or a sweep to a machine that shares no disk with this one."""
 
-import dataclasses
 import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from agents.specs import relocated
-from experiments.arena.event import Event
+from experiments.arena.event import Work
 from experiments.arena.workers import children
 from experiments.arena.workers.bot_process import Host
 from experiments.arena.workers.children import Child, Home
 from experiments.games import BUILT_IN
 
 MAX_BYTES = 500_000_000
-_ROOT = "<bundle>"
+ROOT = "<bundle>"
+SomeWork = TypeVar("SomeWork", bound=Work)
 
 
 @dataclass(frozen=True)
-class Bundle:
+class Bundle(Generic[SomeWork]):
     """Files by their path from this machine's root. Unpacked under a folder, they lie to each other as here."""
 
-    event: Event
+    work: SomeWork
     """Its specs have a mark where that folder belongs."""
     files: dict[str, bytes]
     folder: str
     import_path: list[str]
 
     @classmethod
-    def pack(cls, event: Event, bot_sources: Iterable[Path]) -> "Bundle":
-        paths = {*bot_sources, *_game_sources(event)}
+    def pack(cls, work: SomeWork, bot_sources: Iterable[Path]) -> "Bundle[SomeWork]":
+        paths = {*bot_sources, *([] if work.game in BUILT_IN else source_files(Host, work))}
 
         def take(path: Path) -> str:
             paths.add(path)
-            return f"{_ROOT}/{_from_root(path)}"
+            return f"{ROOT}/{_from_root(path)}"
 
-        source, _, class_name = event.game.rpartition(":")
-        game = f"{take(Path(source).resolve())}:{class_name}" if source.endswith(".py") else event.game
-        event = dataclasses.replace(event, game=game, specs=tuple(relocated(spec, take) for spec in event.specs))
+        def take_option(value: str) -> str:
+            """A relative path stays, since the working folder moves with the files."""
+            place = take(Path(value)) if os.path.isfile(value) else value  # noqa: PTH113  (It may be no path at all.)
+            return place if Path(value).is_absolute() else value
+
+        work = work.moved(lambda spec: relocated(spec, take), take_option)
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise ValueError(f"the bots' files come to {size:,} bytes, and the limit for a cluster is {MAX_BYTES:,}")
         here = Home.here()
         files = {_from_root(path): path.read_bytes() for path in paths}
-        return cls(event, files, _from_root(here.folder), [_from_root(entry) for entry in here.import_path])
+        return cls(work, files, _from_root(here.folder), [_from_root(entry) for entry in here.import_path])
 
-    def unpack(self, root: Path) -> tuple[Event, Home]:
+    def unpack(self, root: Path) -> tuple[SomeWork, Home]:
+        def place(text: str) -> str:
+            return text.replace(ROOT, str(root))
+
         for name, content in self.files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
             (root / name).chmod(0o700)  # It may be a bot's program.
         (root / self.folder).mkdir(parents=True, exist_ok=True)
-        game, *specs = (text.replace(_ROOT, str(root)) for text in (self.event.game, *self.event.specs))
         import_path = [*(root / entry for entry in self.import_path), *(Path(entry).absolute() for entry in sys.path)]
-        return dataclasses.replace(self.event, game=game, specs=tuple(specs)), Home(root / self.folder, import_path)
+        return self.work.moved(place, place), Home(root / self.folder, import_path)
 
 
 def _from_root(path: Path) -> str:
@@ -61,13 +67,11 @@ def _from_root(path: Path) -> str:
     return path.relative_to(path.anchor).as_posix()
 
 
-def _game_sources(event: Event) -> list[Path]:
-    """The files of a user's game, which only a fresh process can tell from all else that is imported here."""
-    if event.game in BUILT_IN:
-        return []
+def source_files(host: type[Host], *arguments: Any) -> list[Path]:
+    """The user's files that a host loads, which only a fresh process can tell from all else that is imported here."""
     child = Child(is_silent=True)
     try:
-        child.create(Host, event, seconds=children.START_SECONDS)
+        child.create(host, *arguments, seconds=children.START_SECONDS)
         return child.call("source_files")
     finally:
         child.close()

@@ -1,20 +1,19 @@
-"""A Dask cluster as an executor. Only `--scheduler` imports this module."""
+"""A Dask cluster as a pool of workers. Only `--scheduler` imports this module."""
 
 import contextlib
-import functools
 import importlib.metadata
 import logging
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
-from experiments.arena.referee import Played
+from experiments.arena.referee import Referee
 from experiments.arena.workers.bundle import Bundle
-from experiments.arena.workers.executors import Referees
+from experiments.arena.workers.executors import Call, Children, Factory, Pool
 from tilecore.checks import optional_import
 
 distributed: Any = optional_import("distributed", "cluster")
@@ -23,33 +22,33 @@ CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 2.0
 
 
-class _EventPlugin(distributed.WorkerPlugin):
-    """An event's place on one worker. Dask sets it up on every worker, even one that joins late."""
+class _WorkPlugin(distributed.WorkerPlugin):
+    """A tournament's or a sweep's place on one worker. Dask sets it up on every worker, even one that joins late."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._luggage = bundle
+    def __init__(self, bundle: Bundle[Any], factory: Factory) -> None:
+        self._luggage, self._factory = bundle, factory
         self._version = importlib.metadata.version("tilelab")
 
     def setup(self, worker: Any) -> None:
         if (version := importlib.metadata.version("tilelab")) != self._version:
             raise ValueError(f"the worker {worker.address} has Tilelab {version}, not {self._version}")
         self._folder = tempfile.TemporaryDirectory(prefix="tilelab-", dir=worker.local_directory)
-        self.referees = Referees(*self._luggage.unpack(Path(self._folder.name)))
+        self.children = Children(self._factory, *self._luggage.unpack(Path(self._folder.name)))
 
     def teardown(self, worker: Any) -> None:
-        if hasattr(self, "referees"):
-            self.referees.close()
+        if hasattr(self, "children"):
+            self.children.close()
             self._folder.cleanup()
 
 
-def play_unit(plugin: str, first: int, stop: int) -> Played:
-    return distributed.get_worker().plugins[plugin].referees.play(range(first, stop))
+def answer(plugin: str, method: str, argument: Any, is_last: bool) -> Any:
+    return distributed.get_worker().plugins[plugin].children.call(Call(method, argument, is_last))
 
 
-class Cluster:
+class Cluster(Pool):
     unit_seconds = 1.0
 
-    def __init__(self, address: str, bundle: Bundle) -> None:
+    def __init__(self, address: str, bundle: Bundle[Any], factory: Factory = Referee) -> None:
         self._address, self._plugin = address, f"tilelab-{uuid.uuid4().hex}"
         self._threads, self._next_census = 0, 0.0
         try:
@@ -57,13 +56,13 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         try:
-            self._client.register_plugin(_EventPlugin(bundle), name=self._plugin)
+            self._client.register_plugin(_WorkPlugin(bundle, factory), name=self._plugin)
         except Exception as error:
             self.close()
-            raise ValueError(f"the cluster at {address} cannot take the event: {error}") from error
+            raise ValueError(f"the cluster at {address} cannot take the work: {error}") from error
 
     def workers(self) -> int:
-        """The threads of all workers, each of which plays one unit at a time."""
+        """The threads of all workers, each of which answers one call at a time."""
         if time.monotonic() > self._next_census:
             with self._losses():
                 self._threads = sum(self._client.nthreads().values())
@@ -73,10 +72,9 @@ class Cluster:
     def capacity(self) -> int:
         return max(1, self.workers())
 
-    def submit(self, numbers: range) -> Callable[[], Played]:
+    def start(self, call: Call) -> Any:
         with self._losses():
-            future = self._client.submit(play_unit, self._plugin, numbers.start, numbers.stop, pure=False)
-        return functools.partial(self._wait, future)
+            return self._client.submit(answer, self._plugin, *call, pure=False)
 
     def close(self) -> None:
         with contextlib.suppress(Exception):  # The scheduler may be gone, and then so is the plugin.
@@ -86,7 +84,7 @@ class Cluster:
         with distributed.utils.silence_logging_cmgr(logging.CRITICAL):  # Cutting short a reconnection logs a trace.
             self._client.close()
 
-    def _wait(self, future: Any) -> Played:
+    def wait(self, future: Any) -> Any:
         with self._losses():
             return future.result()
 
@@ -96,4 +94,5 @@ class Cluster:
             yield
         except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
             cause = str(error).partition("\n")[0].rstrip(".")
-            raise ConnectionError(f"the cluster at {self._address} lost the work: {cause}") from None
+            kind = ChildProcessError if isinstance(error, distributed.KilledWorker) else ConnectionError
+            raise kind(f"the cluster at {self._address} lost the work: {cause}") from None

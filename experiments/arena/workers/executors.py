@@ -1,20 +1,33 @@
-"""Sharing out games in units of work, and the executors on this machine that play them."""
+"""Sharing out games in units of work, and the workers on this machine, which play them or train."""
 
 import functools
 import threading
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
-from experiments.arena.event import Event
+from experiments.arena.event import Work
 from experiments.arena.referee import Played, Referee
 from experiments.arena.workers.children import Child, Home
+from tilecore.parallel import available_cores
 
 MAX_WORKERS = 256
 _MAX_UNIT_GAMES = 1000
 _UNITS_A_WORKER = 3  # Enough that a worker need not wait while an earlier unit is finished.
 _LOCAL_UNIT_SECONDS = 0.2
+
+Factory = Callable[[Any], object]
+
+
+class Call(NamedTuple):
+    """A request to the object that a worker holds."""
+
+    method: str
+    argument: Any
+    is_last: bool = False
+    """Whether the process ends after it, so that it can leave nothing behind for the next call."""
 
 
 class Executor(Protocol):
@@ -66,20 +79,20 @@ class ThisProcess:
         self._referee.close()
 
 
-class Referees:
-    """A referee in a child process for each thread that calls `play`."""
+class Children:
+    """An object in a child process for each thread that calls it. `factory` makes each one from the work."""
 
-    def __init__(self, event: Event, home: Home) -> None:
-        self._event, self._home = event, home
+    def __init__(self, factory: Factory, work: Work, home: Home) -> None:
+        self._factory, self._work, self._home = factory, work, home
         self._children: dict[threading.Thread, Child] = {}
         self._lock, self._is_closed = threading.Lock(), False
 
-    def play(self, numbers: range) -> Played:
+    def call(self, call: Call) -> Any:
         try:
-            return self._play(numbers)
-        except ChildProcessError:  # It may have been killed from outside, and the games can simply be played again.
+            return self._call(call)
+        except ChildProcessError:  # It may have been killed from outside, and the work can simply be done again.
             try:
-                return self._play(numbers)
+                return self._call(call)
             except ChildProcessError as error:
                 raise ChildProcessError(f"a worker {error}, twice over") from None
 
@@ -90,7 +103,7 @@ class Referees:
         with ThreadPoolExecutor(MAX_WORKERS) as closers:
             closers.map(Child.close, children)
 
-    def _play(self, numbers: range) -> Played:
+    def _call(self, call: Call) -> Any:
         thread = threading.current_thread()
         with self._lock:
             if self._is_closed:
@@ -98,31 +111,62 @@ class Referees:
             if is_new := thread not in self._children:
                 self._children[thread] = Child(self._home)
             child = self._children[thread]
+        is_kept = False
         try:
             if is_new:
-                child.create(Referee, self._event)
-            return child.call("play", numbers)
-        except (ChildProcessError, ValueError):
-            with self._lock:
-                del self._children[thread]
-            child.close()
-            raise
+                child.create(self._factory, self._work)
+            value = child.call(call.method, call.argument)
+            is_kept = not call.is_last
+            return value
+        finally:
+            if not is_kept:
+                with self._lock:
+                    del self._children[thread]
+                child.close()
 
 
-class LocalWorkers:
+class Pool(ABC):
+    """Workers that each hold an object and answer calls to it. With referees, it is an `Executor`."""
+
+    unit_seconds: float
+
+    @abstractmethod
+    def capacity(self) -> int:
+        """How many calls it works on at once."""
+
+    @abstractmethod
+    def start(self, call: Call) -> Any:
+        """A future, which says when it is `done()`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def wait(self, future: Any) -> Any:
+        return future.result()
+
+    def submit(self, numbers: range) -> Callable[[], Played]:
+        return functools.partial(self.wait, self.start(Call("play", numbers)))
+
+
+class LocalWorkers(Pool):
     unit_seconds = _LOCAL_UNIT_SECONDS
 
-    def __init__(self, event: Event, count: int) -> None:
+    def __init__(self, work: Work, count: int, factory: Factory = Referee) -> None:
         self._count = count
-        self._referees = Referees(event, Home.here())
+        self._children = Children(factory, work, Home.here())
         self._threads = ThreadPoolExecutor(count)
 
     def capacity(self) -> int:
         return self._count
 
-    def submit(self, numbers: range) -> Callable[[], Played]:
-        return self._threads.submit(self._referees.play, numbers).result
+    def start(self, call: Call) -> Any:
+        return self._threads.submit(self._children.call, call)
 
     def close(self) -> None:
-        self._referees.close()
+        self._children.close()
         self._threads.shutdown(cancel_futures=True)
+
+
+def local_workers(asked: int | None, units: int) -> int:
+    """One for each core unless the user said, and no more than there is work for."""
+    return min(asked or min(available_cores(), MAX_WORKERS), units)
