@@ -1,7 +1,7 @@
 """`python -m experiments.compare RUN_FOLDER...`: is this way to train better than that? See `docs/experiments.md`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -58,11 +58,13 @@ def run(settings: Settings) -> Results:
         if earlier != SWEEP:
             choices = {"level": settings.level, "failure_rate": settings.failure_rate}
             folders.write_config(folder, "compare", {"runs": [run.folder for run in runs], **choices})
-        return write_comparison(folder, runs, settings, {})
+        return write_comparison(folder, runs, settings, failed={}, varied=())
 
 
-def write_comparison(folder: Path, runs: Sequence[Run], choices: Choices, failed: Mapping[str, str]) -> Results:
-    comparison = Comparison(folder, runs, choices.level, choices.failure_rate, failed)
+def write_comparison(
+    folder: Path, runs: Sequence[Run], choices: Choices, failed: Mapping[str, str], varied: Collection[str]
+) -> Results:
+    comparison = Comparison(folder, runs, choices.level, choices.failure_rate, failed, varied)
     output.write(comparison)
     if not choices.quiet:
         output.show(comparison)

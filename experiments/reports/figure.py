@@ -64,8 +64,7 @@ def learning_curves(points: Sequence[Point], labels: Mapping[str, str], caption:
     for place, (opponent, curves) in enumerate(panels.items()):
         drawn = _axes(across, up, titles[opponent]), *_curves(curves, styles, across, up)
         parts.append(svg.at(place % columns * _PANEL_WIDTH, place // columns * height, *drawn))
-    y = math.ceil(len(panels) / columns) * height + 12
-    legend, y = _legend(labels, styles, width - _LEFT - _RIGHT, y)
+    legend, y = _legend(labels, styles, width - _LEFT - _RIGHT, math.ceil(len(panels) / columns) * height + 12)
     lines = _wrap(caption if points else "No run has been measured yet.", width - _LEFT - _RIGHT)
     note = _lines(_LEFT, y + 4, lines, "start")
     return svg.document(width, y + _LINE * len(lines) + 4, "Learning curves", *parts, *legend, note)

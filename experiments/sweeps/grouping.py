@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,15 +31,15 @@ class Group:
     runs: list[Run]
 
 
-def group_runs(runs: Sequence[Run]) -> list[Group]:
-    """In the order in which they first appear."""
+def group_runs(runs: Sequence[Run], varied: Collection[str]) -> list[Group]:
+    """In the order in which they first appear. What a sweep has `varied` is in the names even if only one is left."""
     members: dict[str, list[Run]] = {}
     for run in runs:
         members.setdefault(identity(run.config), []).append(run)
     configs = [same[0].config for same in members.values()]
     return [
         Group(name, _values(config), _rules(config), same)
-        for name, config, same in zip(_names(configs), configs, members.values(), strict=True)
+        for name, config, same in zip(_names(configs, varied), configs, members.values(), strict=True)
     ]
 
 
@@ -48,16 +48,16 @@ def identity(config: Mapping[str, Any]) -> str:
     return json.dumps(_values(config), sort_keys=True)
 
 
-def _names(configs: Sequence[Mapping[str, Any]]) -> list[str]:
+def _names(configs: Sequence[Mapping[str, Any]], varied: Collection[str]) -> list[str]:
     """A setting that differs only because it follows each algorithm's default is left out."""
     tables = list(map(_values, configs))
-    usual = [_texts(_defaults(config)) for config in configs]
-    keys = [
-        key
-        for key in dict.fromkeys(key for table in tables for key in table)
-        if len({table.get(key) for table in tables}) > 1
-        and any(table.get(key) != defaults.get(key) for table, defaults in zip(tables, usual, strict=True))
-    ]
+    usual = [_texts({**_defaults(config), "algo": None}) for config in configs]
+
+    def differs(key: str) -> bool:
+        values = [table.get(key) for table in tables]
+        return len(set(values)) > 1 and values != [defaults.get(key) for defaults in usual]
+
+    keys = [key for key in dict.fromkeys(key for table in tables for key in table) if key in varied or differs(key)]
     if len({table["game"] for table in tables}) > 1:  # Nor does an option that other games lack tell much.
         keys = [key for key in keys if key in _DEFAULTS or len({table[key] for table in tables if key in table}) > 1]
     names = [", ".join(f"{key}={table[key]}" for key in keys if key in table) for table in tables]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -82,13 +82,19 @@ class Comparison:
     """The results, with what the report needs beside them."""
 
     def __init__(
-        self, folder: Path, runs: Sequence[Run], level: float, failure_rate: float, failed: Mapping[str, str]
+        self,
+        folder: Path,
+        runs: Sequence[Run],
+        level: float,
+        failure_rate: float,
+        failed: Mapping[str, str],
+        varied: Collection[str],
     ) -> None:
         self.level, self.failure_rate = level, failure_rate
         self._warnings = [f"{name} failed: {reason}" for name, reason in failed.items()]
         if failed:
             self._warnings.append("Failed runs have no final win rate, so the figures may flatter their settings.")
-        self.groups = [self._without_repeats(group) for group in group_runs(runs)]
+        self.groups = [self._without_repeats(group) for group in group_runs(runs, varied)]
         self.opponents = list(dict.fromkeys(name for run in runs for name in (*run.final, *run.curves)))
         self.samples = {
             (group.name, opponent): _sample(finals)
@@ -104,7 +110,8 @@ class Comparison:
         self.results = Results(
             folder=folder,
             summary=[
-                Summary(*key, one.seeds, *mean_over_seeds(one, failure_rate)) for key, one in self.samples.items()
+                Summary(name, opponent, one.seeds, *mean_over_seeds(one, failure_rate))
+                for (name, opponent), one in self.samples.items()
             ],
             differences=list(self._differences()),
             curves=[point for pair in pairs for point in self._curve(*pair)],

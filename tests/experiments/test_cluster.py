@@ -1,5 +1,6 @@
-"""Tournaments on a Dask cluster of two workers, started as the manual says and bound to this machine."""
+"""Tournaments and sweeps on a Dask cluster of two workers, started as the manual says and bound to this machine."""
 
+import contextlib
 import json
 import shutil
 import socket
@@ -12,6 +13,9 @@ from pathlib import Path
 import distributed
 import pytest
 
+import agents
+from agents.checkpoints import Checkpoint
+from experiments import sweep, train
 from experiments.arena.event import Event
 from experiments.arena.workers import cluster
 from experiments.arena.workers.bundle import Bundle
@@ -48,7 +52,7 @@ def wait_until(condition):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """The scheduler's address, its workers by name, and the folder that they work in."""
+    """The scheduler's address, its workers by name, the folder that they work in, and how to start another."""
     folder, processes = tmp_path_factory.mktemp("cluster"), {}
 
     def start(name, *arguments):
@@ -67,7 +71,7 @@ def site(tmp_path_factory):
         address = json.loads((folder / "scheduler.json").read_text())["address"]
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes, folder
+        yield address, processes, folder, start
     finally:
         for process in processes.values():
             process.kill()
@@ -78,43 +82,83 @@ def games_of(settings):
     return (run(settings).folder / "games.jsonl").read_bytes()
 
 
-def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
-    address, processes, gate = site
+@contextlib.contextmanager
+def far_from(home, site, victim):
+    """The user's files are gone once they are packed, and one of two workers is killed when both are busy."""
+    _, processes, gate, _ = site
+    pack, away = Bundle.pack, home.with_name("away")
+    for name in ("open", *processes):
+        (gate / name).unlink(missing_ok=True)
+
+    def pack_and_hide(*arguments):
+        bundle = pack(*arguments)
+        away.mkdir()
+        for path in list(home.iterdir()):
+            path.rename(away / path.name)
+        return bundle
+
+    def kill_a_busy_worker():
+        try:
+            wait_until(lambda: (gate / victim).exists() and (gate / "second").exists())
+            processes[victim].kill()
+        finally:
+            (gate / "open").touch()
+
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setattr(Bundle, "pack", pack_and_hide)
+        killing = pool.submit(kill_a_busy_worker)
+        yield
+        killing.result()
+    shutil.copytree(away, home, dirs_exist_ok=True)
+
+
+def write_home(tmp_path):
     home = tmp_path / "home"
     (home / "bots").mkdir(parents=True)
     (home / "bots" / "traveller.py").write_text(TRAVELLER)
     (home / "bots" / "tactics.py").write_text("def choose(state, page): return state.legal_moves()[page]")
     (home / "book.txt").write_text("-1")
+    return home
+
+
+def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
+    home = write_home(tmp_path)
     shutil.copy(DATA / "maori-small.toml", home)
     monkeypatch.chdir(home)
     bots = (f"bots/traveller.py:Traveller:book={home / 'book.txt'}", "greedy")
     common = {"options": {"components": "maori-small.toml"}, "games": 40, "move_seconds": 120, "quiet": True}
     local = games_of(Settings("maori", bots, out=tmp_path / "local", workers=1, **common))
 
-    pack = Bundle.pack
+    with far_from(home, site, victim="first"):
+        assert games_of(Settings("maori", bots, out=tmp_path / "far", scheduler=site[0], **common)) == local
 
-    def pack_and_burn(*arguments):
-        bundle = pack(*arguments)
-        for path in [path for path in home.rglob("*") if path.is_file()]:
-            path.unlink()
-        return bundle
 
-    def kill_a_busy_worker():
-        try:
-            wait_until(lambda: (gate / "first").exists() and (gate / "second").exists())
-            processes["first"].kill()
-        finally:
-            (gate / "open").touch()
+def test_a_cluster_trains_the_same_runs_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
+    address, processes, _, start = site
+    processes["first"].kill()  # If no earlier test has.
+    start("third", "worker", "--nthreads", "1", "--no-nanny")
+    home = write_home(tmp_path)
+    shutil.copy(DATA / "pebbles.py", home)
+    monkeypatch.chdir(home)
+    game, rival = "pebbles.py:Plain", f"bots/traveller.py:Traveller:book={home / 'book.txt'}"
+    common = {"steps": 128, "num_envs": 8, "rollout_steps": 8, "eval_games": 20, "seeds": 1, "quiet": True}
+    common |= {"opponent": rival, "vary": {"epochs": [1, 2]}}
+    local = sweep.run(sweep.Settings(game, out=tmp_path / "local", workers=1, **common)).folder
+    with far_from(home, site, victim="third"):
+        far = sweep.run(sweep.Settings(game, out=tmp_path / "far", scheduler=address, **common)).folder
 
-    monkeypatch.setattr(Bundle, "pack", pack_and_burn)
-    with ThreadPoolExecutor() as pool:
-        killing = pool.submit(kill_a_busy_worker)
-        assert games_of(Settings("maori", bots, out=tmp_path / "far", scheduler=address, **common)) == local
-        killing.result()
+    names = [path.relative_to(local) for pattern in ("*.csv", "*.svg", "**/*.json") for path in local.glob(pattern)]
+    assert len(names) == 8
+    assert {name: (far / name).read_text() for name in names} == {name: (local / name).read_text() for name in names}
+    here, there = (min(folder.glob("1-*")) for folder in (local, far))
+    assert (there / "report.html").exists()
+    assert Checkpoint.load(there).notes == Checkpoint.load(here).notes
+    agents.make(there).check(make_game(game, {}))
+    assert train.run(train.Settings(game, out=there, resume=True, steps=192)).steps == 192
 
 
 def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behind(site, tmp_path, monkeypatch):
-    address, _, folder = site
+    address, _, folder, _ = site
     monkeypatch.syspath_prepend(shutil.copytree(DATA / "arena", tmp_path / "modules"))
     event = {"game": "dice:Dice", "bots": ("unruly:Unruly:deed=hang", "random")}
     results = run(Settings(**event, games=2, move_seconds=1, out=tmp_path / "out", scheduler=address, quiet=True))
@@ -125,7 +169,7 @@ def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behin
 
 
 def test_losing_the_scheduler_gets_one_message_and_loses_nothing(site, tmp_path):
-    address, processes, _ = site
+    address, processes, *_ = site
     games = tmp_path / "games.jsonl"
     arguments = ["maori", "greedy", "random", "--games", "100000", "--out", tmp_path, "--scheduler", address, "--quiet"]
     command = [sys.executable, "-m", "experiments.tournament", *arguments]
