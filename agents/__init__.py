@@ -1,6 +1,7 @@
 """Bots for any game. Only the names in `__all__` are public."""
 
 from agents.base import Agent, Rating
+from agents.search.batched import Search
 from agents.specs import make
 
-__all__ = ["Agent", "Rating", "make"]
+__all__ = ["Agent", "Rating", "Search", "make"]

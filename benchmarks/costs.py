@@ -13,13 +13,15 @@ from unittest import mock
 
 import gymnasium
 
+import agents
 from agents.search.tree import NODE
 from benchmarks.measuring import interleave, show
-from benchmarks.workloads import batch_steps, single_steps
+from benchmarks.workloads import TREE_SIMULATIONS, TREES, batch_steps, positions_in_play, single_steps
 from experiments.games import BUILT_IN
 from experiments.training.settings import Settings
-from tilecore import Game
+from tilecore import Game, Positions
 from tilecore.compiled import compiled
+from tilecore.observations import observer_of
 
 _BATCH_SIZES = (1, 16, 256, 4096, 65_536)
 _FIRST_STEP = "import gymnasium; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
@@ -130,10 +132,45 @@ def _ppo(seconds: float) -> dict[str, dict[str, float]]:
     return shares
 
 
+def _network_shares(seconds: float) -> dict[str, float]:
+    """The share of a search's time that the built-in `mlp` takes. Making its observations counts as the search's."""
+    import torch
+
+    from agents.networks.built_in import Mlp
+    from experiments.training.loop import one_torch_thread
+
+    def share(game: Game) -> float:
+        network, spent = Mlp(game, observer_of(game, "relative").space()), []
+
+        def evaluate(leaves: Positions) -> Any:
+            seen, began = torch.from_numpy(leaves.observation("relative")), time.perf_counter()
+            answer = network(seen)
+            spent.append(time.perf_counter() - began)
+            return answer
+
+        search, roots = agents.Search(evaluate, TREE_SIMULATIONS, seed=0), positions_in_play(game, TREES)
+        search.run(roots)
+        spent.clear()
+        began = time.perf_counter()
+        for _ in range(max(1, round(25 * seconds))):
+            search.run(roots)
+        return sum(spent) / (time.perf_counter() - began)
+
+    with one_torch_thread(), torch.no_grad():
+        shares = {name: share(game()) for name, game in BUILT_IN.items()}
+    show(
+        "The network's share of a search with mlp",
+        ("", "share"),
+        [(name, f"{part:.0%}") for name, part in shares.items()],
+    )
+    return shares
+
+
 def run(seconds: float) -> dict[str, Any]:
     return {
         "start_seconds": _starts(),
         "bytes": _memory(),
         "batch_ratios": _batches(seconds),
         "ppo_time": _ppo(seconds),
+        "network_share": _network_shares(seconds),
     }

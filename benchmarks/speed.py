@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+import agents
 from benchmarks import costs, duel, workloads
 from benchmarks.connect_four import ConnectFour
 from benchmarks.measuring import Workload, interleave, one_core, show, spread
@@ -14,7 +15,7 @@ from tilecore import Adapters
 from tilecore.checks import optional_import
 from tilecore.parallel import available_cores
 
-_LIBRARIES = ("numba", "open_spiel", "pgx", "jax", "pettingzoo", "gymnasium")
+_LIBRARIES = ("numba", "open_spiel", "pgx", "mctx", "jax", "pettingzoo", "gymnasium")
 _SPIEL_ROLLOUTS, _CARTPOLE = "OpenSpiel connect four, rollout moves", "CartPole, steps"
 
 Pairs = dict[str, tuple[Workload, str]]
@@ -27,24 +28,29 @@ def _peers() -> dict[str, Workload]:
         _SPIEL_ROLLOUTS: workloads.spiel_rollout_moves(),
         "OpenSpiel MCTSBot, simulations": workloads.spiel_simulations(),
         "Pgx connect four, batch of 1,024": workloads.pgx_steps(1024),
+        "mctx on Pgx, simulations": workloads.mctx_simulations(),
         "PettingZoo connect four, moves": workloads.aec_steps(connect_four.env()),
         _CARTPOLE: workloads.single_steps("CartPole-v1"),
     }
 
 
 def _ours(peers: list[str]) -> Pairs:
-    _, mcts_bot, pgx, pettingzoo, _ = peers
+    _, mcts_bot, pgx, mctx, pettingzoo, _ = peers
     four = ConnectFour()
     pairs = {
         "connect four, rollout moves": (workloads.rollout_moves(four), _SPIEL_ROLLOUTS),
         "connect four, UCT simulations": (workloads.uct_simulations(four), mcts_bot),
         "connect four, batch of 1,024": (workloads.batch_steps(four, 1024, None), pgx),
+        "connect four, Gumbel simulations": (workloads.gumbel_simulations(four), mctx),
         "connect four, PettingZoo moves": (workloads.aec_steps(Adapters(ConnectFour).pettingzoo_env()), pettingzoo),
     }
     for name, game in BUILT_IN.items():
         pairs[f"{name}, rollout moves"] = workloads.rollout_moves(game()), _SPIEL_ROLLOUTS
         pairs[f"{name}, one environment"] = workloads.single_steps(costs.env_id(game), opponent="random"), _CARTPOLE
         pairs[f"{name}, batch of 256"] = workloads.batch_steps(game(), 256, "random"), _CARTPOLE
+        pairs[f"{name}, afterstates"] = workloads.afterstates(game()), _CARTPOLE
+        champion = agents.make("champion:sims=0", seed=0)
+        pairs[f"{name}, 256 against champion:sims=0"] = workloads.batch_steps(game(), 256, champion), _CARTPOLE
     return pairs
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+import agents
 from agents.search.agent import NO_NETWORK
-from agents.search.budget import Budget
-from agents.search.parameters import UCT
+from agents.search.parameters import UCT, Budget
 from agents.search.runner import Runner
 from benchmarks.measuring import Workload
-from tilecore import Game
+from tilecore import Game, Positions
 from tilecore.checks import optional_import
 from tilecore.envs.vector import VectorEnv
 from tilecore.kernels.policies import RANDOM
@@ -23,6 +23,7 @@ from tilecore.state import run
 ROLLOUTS = 2000
 SIMULATIONS = 10_000
 SPIEL_EXPLORATION = 2.0  # What OpenSpiel's own examples use.
+TREES, TREE_SIMULATIONS = 256, 64
 _STEPS = 200
 
 
@@ -60,7 +61,7 @@ def single_steps(env_id: str, **keywords: Any) -> Workload:
     return steps
 
 
-def batch_steps(game: Game, size: int, opponent: str | None, threads: int = 1) -> Workload:
+def batch_steps(game: Game, size: int, opponent: Any, threads: int = 1) -> Workload:
     """Steps of a batch. One that only resets a finished game costs time, and is not counted."""
     env = VectorEnv(game, num_envs=size, opponent=opponent, threads=threads)
     _, info = env.reset(seed=0)
@@ -73,6 +74,63 @@ def batch_steps(game: Game, size: int, opponent: str | None, threads: int = 1) -
         return played
 
     return step
+
+
+def positions_in_play(game: Game, count: int) -> Positions:
+    """Decisions drawn evenly from whole games between `greedy` bots."""
+    positions, rng, greedy = game.positions(count), np.random.default_rng(0), agents.make("greedy", seed=0)
+    positions.deal(rng)
+    seen = []
+    while len(positions):
+        seen += [positions[row] for row in range(len(positions))]
+        positions.play(greedy.act_batch(positions))
+        positions.deal(rng)
+        positions = positions[~positions.is_over]
+    return Positions.of([seen[index] for index in rng.choice(len(seen), count, replace=False)])
+
+
+def afterstates(game: Game) -> Workload:
+    """The successors of 64 positions, each with its flat observation for the seat that moved."""
+    positions = positions_in_play(game, 64)
+
+    def observe() -> int:
+        after, parent, _ = positions.successors()
+        return len(after.observation("flat", seat=positions.player[parent]))
+
+    return observe
+
+
+def gumbel_simulations(game: Game) -> Workload:
+    """`Search` from the first position, with an evaluator that costs nothing."""
+    logits, values = np.zeros((TREES, game.num_actions), np.float32), np.zeros((TREES, game.players), np.float32)
+    search = agents.Search(lambda leaves: (logits[: len(leaves)], values[: len(leaves)]), TREE_SIMULATIONS, seed=0)
+    roots = game.positions(TREES)
+    return lambda: len(search.run(roots, explore=True).action) * TREE_SIMULATIONS
+
+
+def mctx_simulations() -> Workload:
+    """The same search in mctx, on Pgx's connect four, all under one `jit`."""
+    jax, pgx, mctx = (optional_import(name, "bench") for name in ("jax", "pgx", "mctx"))
+    env, jnp, key = pgx.make("connect_four"), jax.numpy, jax.random.PRNGKey(0)
+    roots, rows = jax.vmap(env.init)(jax.random.split(key, TREES)), jnp.arange(TREES)
+
+    def logits(state: Any) -> Any:
+        return jnp.where(state.legal_action_mask, 0.0, jnp.finfo(jnp.float32).min)
+
+    def step(_: None, key: Any, action: Any, state: Any) -> tuple[Any, Any]:
+        after = jax.vmap(env.step)(state, action)
+        reward, discount = after.rewards[rows, state.current_player], jnp.where(after.terminated, 0.0, -1.0)
+        return mctx.RecurrentFnOutput(
+            reward=reward, discount=discount, prior_logits=logits(after), value=jnp.zeros(TREES)
+        ), after
+
+    @jax.jit
+    def search(key: Any, state: Any) -> tuple[Any, Any, Any]:
+        root = mctx.RootFnOutput(prior_logits=logits(state), value=jnp.zeros(TREES), embedding=state)
+        found = mctx.gumbel_muzero_policy(None, key, root, step, TREE_SIMULATIONS, ~state.legal_action_mask)
+        return found.action, found.action_weights, found.search_tree.summary().visit_counts.sum()
+
+    return lambda: int(jax.block_until_ready(search(key, roots))[-1])
 
 
 def spiel_bot(simulations: int, rollouts: int = 1, seed: int = 0, solve: bool = False) -> Any:

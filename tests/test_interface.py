@@ -20,7 +20,7 @@ MODULES = {
         popcount run""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
-    "agents": "Agent Rating make",
+    "agents": "Agent Rating Search make",
     "experiments.train": "Result Settings run",
     "experiments.tournament": "Results Settings read_results run",
     "experiments.reports": "write_tournament_report write_training_report",

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from agents.base import BatchAgent, Rating, read_options
-from agents.search.budget import MAX_SIMS, Budget, SearchOptions
-from agents.search.parameters import GREEDY_MCTS, UCT, Parameters
+from agents.search.parameters import GREEDY_MCTS, MAX_SIMS, UCT, Budget, Parameters, SearchOptions
 from agents.search.runner import Runner
 from tilecore import Game, Positions, State
 from tilecore.compiled import compiled

@@ -6,9 +6,8 @@ import time
 import numpy as np
 
 from agents.base import Rating, ratings
-from agents.search.budget import Budget
 from agents.search.deciding import advance, decide_rows
-from agents.search.parameters import Parameters
+from agents.search.parameters import Budget, Parameters
 from agents.search.tree import NODE, ROOT
 from tilecore import Game
 from tilecore.compiled import compiled

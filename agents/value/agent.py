@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from agents.base import read_options
 from agents.checkpoints import Checkpoint
 from agents.search.agent import Searcher
-from agents.search.budget import Budget, SearchOptions
-from agents.search.parameters import Parameters
+from agents.search.parameters import Budget, Parameters, SearchOptions
 from agents.search.root import HALVING
 from agents.search.selection import PUCT
 from agents.value.evaluator import VALUE_NETWORK

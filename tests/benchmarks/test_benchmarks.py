@@ -16,6 +16,10 @@ def test_both_sides_rollouts_are_the_same_work():
     assert workloads.uct_simulations(ConnectFour())() == workloads.spiel_simulations()()
 
 
+def test_both_gumbel_searches_run_as_many_simulations():
+    assert workloads.gumbel_simulations(ConnectFour())() == workloads.mctx_simulations()()
+
+
 def test_a_step_that_only_resets_is_not_counted():
     step = workloads.batch_steps(ConnectFour(), 8, None)
     # Filling the columns from the left, the first player wins with the 19th move.

@@ -1,0 +1,279 @@
+"""The parts of a search whose evaluator is the user's: Gumbel AlphaZero (Danihelka et al., 2022), with chance.
+
+A node's `prior` is its move's probability, and its `lag` the logit, with Gumbel noise added at the root. A node
+is expanded when it is evaluated, and one more node after its children then holds the evaluator's value for its mover.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from agents.search.root import begin_stages, end_stage
+from agents.search.simulation import descend
+from agents.search.tree import MAX_CONTENDERS, NO_NODE, ROOT, backward, find_outcome, has_room, new_node, outcome_child
+from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.stack import assign, local_array
+from tilecore.kernels.chance import outcome_at
+from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PILES, MAX_PLAYERS, OVER, legal, play
+from tilecore.kernels.results import NOBODY, win_reward, winning_seats, write_scores
+from tilecore.kernels.rng import RNG, gumbel, random_seed, seed_stream, uniform
+
+# The paper's sigma is (c_visit + most visits) * c_scale * q, for q spread from 0 to 1.
+_C_VISIT, _C_SCALE = 50.0, 0.1
+_GOLDEN_STEP = 0.6180339887498949
+_FEWEST_CONSIDERED, _SIMS_A_CONTENDER = 16, 8
+_LOWEST_LOGIT = -60.0  # Below the best. So no prior is 0.
+_FREE_OUTCOMES = 6  # A die's.
+NO_FAULT = -1
+
+
+@kernel
+def _completion(nodes: Array, parent: Struct) -> tuple[float, float, float]:
+    """The value of a move that has not been tried, the lowest value, and what a unit of value adds to a logit."""
+    weighted, tried, visits, most, low, high = 0.0, 0.0, 0, 0, np.inf, -np.inf
+    for index in range(parent.first_child, parent.first_child + parent.children):
+        child = nodes[index]
+        if child.visits:
+            value = child.total / child.visits
+            weighted, tried = weighted + child.prior * value, tried + child.prior
+            visits, most, low, high = visits + child.visits, max(most, child.visits), min(low, value), max(high, value)
+    own = nodes[parent.first_child + parent.children].total
+    mixed = (own + visits * weighted / tried) / (1 + visits) if visits else own
+    low, high = min(low, mixed), max(high, mixed)
+    return mixed, low, (_C_VISIT + most) * _C_SCALE / max(high - low, 0.02)
+
+
+@kernel
+def _bonus(child: Struct, mixed: float, low: float, scale: float) -> float:
+    return ((child.total / child.visits if child.visits else mixed) - low) * scale
+
+
+@kernel
+def _write_improved(nodes: Array, parent: Struct, weights: Array) -> float:
+    """Write the improved policy over the children, and return the sum that it must be divided by."""
+    mixed, _, scale = _completion(nodes, parent)
+    top, total = mixed, 0.0
+    for index in range(parent.first_child, parent.first_child + parent.children):
+        top = max(top, nodes[index].total / nodes[index].visits if nodes[index].visits else top)
+    untried = np.exp((mixed - top) * scale)
+    for number in range(parent.children):
+        child = nodes[parent.first_child + number]
+        weights[number] = child.prior * (
+            np.exp((child.total / child.visits - top) * scale) if child.visits else untried
+        )
+        total += weights[number]
+    return total
+
+
+@kernel
+def _follow_player(rules: Struct, search: Struct, network: Array, nodes: Array, node: Struct, state: Struct) -> int:
+    """The child whose share of the visits is furthest below the improved policy's.
+
+    That policy soon gives a move that began with bad luck no weight, and it would never recover. So each has the
+    square root of its prior's share of the visits, at least: KataGo's forced playouts (Wu, 2019).
+    """
+    for index in range(node.first_child, node.first_child + node.children):
+        if (nodes[index].visits + 1.0) ** 2 <= nodes[index].prior * (node.visits - 1):
+            return index
+    weights = local_array(MAX_ACTIONS, np.float64)
+    share, best, best_score = _write_improved(nodes, node, weights) / max(1, node.visits), 0, -np.inf
+    for number in range(node.children):
+        score = weights[number] - share * nodes[node.first_child + number].visits
+        if score > best_score:
+            best, best_score = number, score
+    return node.first_child + best
+
+
+@kernel
+def _follow_chance(rules: Struct, search: Struct, nodes: Array, node: Struct, state: Struct, streams: Array) -> int:
+    """Draw by the odds, but let a node have only about the square root of its visits in outcomes, so the tree deepens.
+
+    That is progressive widening (Couëtoux et al., 2011). A draw that would exceed it takes the least visited outcome.
+    A node's draws are spread evenly, and start from the same point as those of its cousins, so most luck cancels.
+    """
+    point = uniform(streams[0]) + node.visits * _GOLDEN_STEP
+    outcome = outcome_at(rules, state, point - np.floor(point))
+    index = find_outcome(nodes, node, outcome)
+    if index == NO_NODE and node.children <= max(_FREE_OUTCOMES - 1, np.sqrt(node.visits)) and has_room(search, nodes):
+        node.children += 1
+        index = outcome_child(search, nodes, node, outcome)
+    elif index == NO_NODE:
+        index = other = node.first_child
+        while other != NO_NODE:
+            index, other = other if nodes[other].visits < nodes[index].visits else index, nodes[other].next_outcome
+    seed_stream(streams[0], random_seed(streams[0]), nodes[index].move)  # Later draws must not depend on this one.
+    return index
+
+
+@kernel
+def _is_leaf(node: Struct, state: Struct) -> bool:
+    return state.player != CHANCE and node.children == 0
+
+
+@kernel
+def _root_score(search: Struct, nodes: Array, child: int) -> float:
+    mixed, low, scale = _completion(nodes, nodes[ROOT])
+    return nodes[child].lag + _bonus(nodes[child], mixed, low, scale)
+
+
+PARTS: dict[str, Any] = {
+    "is_leaf": _is_leaf,
+    "follow_chance": _follow_chance,
+    "follow_player": _follow_player,
+    "root_score": _root_score,
+}
+
+
+@kernel
+def _expand(
+    rules: Struct, search: Struct, nodes: Array, parent: Struct, state: Struct, logits: Array, value: float
+) -> bool:
+    """Give a node its children. Return False if the logits of the legal actions are no use."""
+    actions, top, total = local_array(MAX_ACTIONS, ACTION), -np.inf, 0.0
+    count = legal(rules, state, actions)
+    for index in range(count):
+        top = max(top, logits[actions[index]])
+    parent.first_child, parent.children = search.node_count, count
+    for index in range(count):
+        child = nodes[new_node(search, nodes, actions[index])]
+        child.lag = np.maximum(logits[actions[index]] - top, _LOWEST_LOGIT)
+        child.prior = np.exp(child.lag)
+        total += child.prior
+    for index in range(count):
+        nodes[parent.first_child + index].prior /= total
+    nodes[new_node(search, nodes, 0)].total = value
+    return np.isfinite(top) and np.isfinite(total)
+
+
+@kernel
+def _list_contenders(search: Struct, nodes: Array, explore: bool) -> int:
+    """The root's moves with the highest logits, after any noise: a sample without replacement."""
+    root, contenders, count = nodes[ROOT], search.contenders, 0
+    most = min(max(_FEWEST_CONSIDERED, int(search.sims) // _SIMS_A_CONTENDER), max(1, int(search.sims)), MAX_CONTENDERS)
+    for child in range(root.first_child, root.first_child + root.children):
+        nodes[child].lag += gumbel(search.rng) if explore else 1e-5 * uniform(search.rng)  # Ties favour no action.
+        if count < most or nodes[contenders[count - 1]].lag < nodes[child].lag:
+            count = min(count + 1, most)
+            place = count - 1
+            while place and nodes[contenders[place - 1]].lag < nodes[child].lag:
+                contenders[place] = contenders[place - 1]
+                place -= 1
+            contenders[place] = child
+    return count
+
+
+@kernel
+def _next_contender(search: Struct, nodes: Array) -> int:
+    """The root's child for the next simulation. What the stages leave over goes to the winner."""
+    if search.turn == search.contender_count:
+        search.turn, search.rounds_left = 0, search.rounds_left - 1
+    while search.rounds_left <= 0 and search.contender_count > 1:
+        end_stage(search, nodes)
+    search.turn += 1
+    return search.contenders[search.turn - 1]
+
+
+@kernel
+def _back_up(rules: Struct, nodes: Array, path: Struct, totals: Array, values: Array) -> None:
+    backward(nodes, path, values)
+    for seat in range(rules.players if path.depth else 0):
+        totals[nodes[path.nodes[0]].move, seat] += values[seat]
+
+
+@kernel
+def begin_trees(rulebook: Array, searches: Array, rngs: Array, nodes: Array, paths: Array) -> None:
+    """`searches`, `rngs` and `paths` are `(trees,)`, and `nodes` is `(trees, nodes in each)`."""
+    for tree in range(len(searches)):
+        search = searches[tree]
+        search.rng.counter = random_seed(rngs[tree])
+        search.seed, search.node_count, search.turn, paths[tree].depth = random_seed(search.rng), 0, 0, 0
+        new_node(search, nodes[tree], 0)
+
+
+@kernel
+def find_leaves(
+    rulebook: Array,
+    roots: Array,
+    searches: Array,
+    nodes: Array,
+    paths: Array,
+    totals: Array,
+    leaves: Array,
+    owners: Array,
+) -> int:
+    """Descend each tree once, and return the number of `leaves` written, whose trees are in `owners`.
+
+    A finished game needs no evaluator, and is backed up here. `totals` is `(trees, actions, players)`.
+    """
+    rules, count, no_network = rulebook[0], 0, local_array(1, np.float32)
+    streams, scores = local_array(MAX_PILES, RNG), local_array(MAX_PLAYERS, np.int64)
+    values = local_array(MAX_PLAYERS, np.float32)
+    for tree in range(len(roots)):
+        search, state = searches[tree], leaves[count]
+        assign(state, roots[tree])
+        seed_stream(streams[0], search.seed, 0)
+        descend(
+            rules, search, no_network, nodes[tree], state, streams, _next_contender(search, nodes[tree]), paths[tree]
+        )
+        paths[tree].is_cut = state.player == CHANCE
+        while state.player == CHANCE:  # The tree is full, or as deep as it may be.
+            play(rules, state, outcome_at(rules, state, uniform(search.rng)))
+        if state.player == OVER:
+            write_scores(rules, state, scores)
+            winners = winning_seats(rules, state, scores, NOBODY)
+            for seat in range(rules.players):
+                values[seat] = win_reward(rules.players, winners, seat)
+            _back_up(rules, nodes[tree], paths[tree], totals[tree], values)
+        else:
+            owners[count] = tree
+            count += 1
+    return count
+
+
+@kernel
+def take_evaluations(
+    rulebook: Array,
+    leaves: Array,
+    owners: Array,
+    logits: Array,
+    values: Array,
+    searches: Array,
+    nodes: Array,
+    paths: Array,
+    totals: Array,
+    explore: bool,
+) -> int:
+    """Expand each leaf and back it up. Return `NO_FAULT`, or the first leaf whose evaluation is not finite."""
+    rules = rulebook[0]
+    for leaf in range(len(owners)):
+        tree, state = owners[leaf], leaves[leaf]
+        search, path, is_sound = searches[tree], paths[tree], True
+        node = nodes[tree, path.nodes[path.depth - 1] if path.depth else ROOT]
+        if not path.depth or (not path.is_cut and not node.children and has_room(search, nodes[tree])):
+            is_sound = _expand(rules, search, nodes[tree], node, state, logits[leaf], values[leaf, state.player])
+        for seat in range(rules.players):
+            is_sound &= np.isfinite(values[leaf, seat])
+        if not is_sound:
+            return leaf
+        _back_up(rules, nodes[tree], path, totals[tree], values[leaf])
+        if not path.depth:
+            begin_stages(search, _list_contenders(search, nodes[tree], explore))
+    return NO_FAULT
+
+
+@kernel
+def write_choices(
+    rulebook: Array, searches: Array, nodes: Array, totals: Array, actions: Array, policies: Array, values: Array
+) -> None:
+    """Each tree's move, `(trees,)`, its improved policy, `(trees, actions)`, and the move's values if it was tried."""
+    weights = local_array(MAX_ACTIONS, np.float64)
+    for tree in range(len(searches)):
+        search, root = searches[tree], nodes[tree, ROOT]
+        while search.contender_count > 1:
+            end_stage(search, nodes[tree])
+        chosen, total = nodes[tree, search.contenders[0]], _write_improved(nodes[tree], root, weights)
+        actions[tree] = chosen.move
+        for number in range(root.children):
+            policies[tree, nodes[tree, root.first_child + number].move] = weights[number] / total
+        for seat in range(values.shape[1] if chosen.visits else 0):
+            values[tree, seat] = totals[tree, chosen.move, seat] / chosen.visits
