@@ -64,6 +64,18 @@ class NoOptions:
     """The options of a bot that takes none."""
 
 
+def parse_options(text: str, owner: str) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for pair in text.split(","):
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not key or not equals:
+            raise ValueError(f"{owner}: options are written key=value, not {brief(pair)}")
+        if key in options:
+            raise ValueError(f"{owner}: the option {brief(key)} is given twice")
+        options[key] = value
+    return options
+
+
 def read_options(bot: str, options: Mapping[str, str], schema: type[Table]) -> Table:
     """The options in a bot's spec, as the dataclass `schema`."""
     kinds = field_types(schema)

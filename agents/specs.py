@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from agents.algorithms import trained_agent
-from agents.base import Agent, NoOptions, read_options
+from agents.base import Agent, NoOptions, parse_options, read_options
 from agents.checkpoints import AGENT_FILE, Checkpoint
 from agents.external.command import Command
 from agents.external.program import ProgramBot
@@ -91,18 +91,6 @@ def relocated(text: str, take: Callable[[Path], str]) -> str:
     return ":".join(filter(None, [prefix, source, spec.class_name, ",".join(map("=".join, options.items()))]))
 
 
-def _parse_options(text: str, spec: str) -> dict[str, str]:
-    options: dict[str, str] = {}
-    for pair in text.split(","):
-        key, equals, value = (part.strip() for part in pair.partition("="))
-        if not key or not equals:
-            raise ValueError(f"bot {brief(spec)}: options are written key=value, not {brief(pair)}")
-        if key in options:
-            raise ValueError(f"bot {brief(spec)}: the option {brief(key)} is given twice")
-        options[key] = value
-    return options
-
-
 def _names_a_bot(name: str) -> bool:
     if name in BUILT_IN or os.path.exists(name):  # noqa: PTH110  (Path.exists raises on some names)
         return True
@@ -137,7 +125,7 @@ def _model_spec(text: str, spec: str) -> Spec:
     ends = [len(text), *(colon.start() for colon in _PLAIN_OPTIONS.finditer(text))]
     files = ((text[:end] + suffix, end) for end in sorted(ends, reverse=True) for suffix in ("", ".zip"))
     path, end = next((file for file in files if os.path.isfile(file[0])), (text[: min(ends)], min(ends)))  # noqa: PTH113
-    return Spec("sb3", path, "", _parse_options(text[end + 1 :], spec) if text[end + 1 :] else {})
+    return Spec("sb3", path, "", parse_options(text[end + 1 :], f"bot {brief(spec)}") if text[end + 1 :] else {})
 
 
 def _path_spec(path: str, options: dict[str, str]) -> Spec:
@@ -163,7 +151,7 @@ def parse(spec: str | os.PathLike[str]) -> Spec:
     if colon and prefix in ("exec", "sb3") and not _is_users_own(spec, prefix):
         return Spec("exec", rest, "", {}) if prefix == "exec" else _model_spec(rest, spec)
     name, option_text = _split(spec)
-    options = _parse_options(option_text, spec) if option_text else {}
+    options = parse_options(option_text, f"bot {brief(spec)}") if option_text else {}
     if name in BUILT_IN:
         return Spec("built_in", name, "", options)
     if os.path.exists(name):  # noqa: PTH110

@@ -88,19 +88,16 @@ class ActionScoringPolicy(MaskableMultiInputActorCriticPolicy):
 class LegalRowsBuffer(MaskableDictRolloutBuffer):
     """Keeps the features of legal actions only, which are about a tenth of all."""
 
-    def __init__(
-        self, steps: int, space: spaces.Dict, *arguments: Any, reward_scale: float = 1, **keywords: Any
-    ) -> None:
-        self._reward_scale = reward_scale
+    def __init__(self, steps: int, space: spaces.Dict, *arguments: Any, **keywords: Any) -> None:
         super().__init__(steps, spaces.Dict(position=space["position"]), *arguments, **keywords)
 
     def reset(self) -> None:
         super().reset()
         self.rows: list[Array] = []
 
-    def add(self, seen: Any, action: Array, reward: Array, *rest: Any, action_masks: Any = None) -> None:  # type: ignore[override]
+    def add(self, seen: Any, *rest: Any, action_masks: Any = None) -> None:  # type: ignore[override]
         self.rows.append(seen["actions"][action_masks])
-        super().add(seen, action, reward * self._reward_scale, *rest, action_masks=action_masks)
+        super().add(seen, *rest, action_masks=action_masks)
 
     def get(self, batch_size: int | None = None) -> Generator[MaskableDictRolloutBufferSamples, None, None]:  # type: ignore[override]
         def flat(steps: Array) -> Array:
