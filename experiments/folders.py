@@ -123,3 +123,8 @@ def check_unchanged(folder: Path, saved: dict[str, Any], asked: dict[str, Any]) 
                 f"cannot resume {folder}: it has {key} = {brief(saved.get(key))}, not {brief(value)}. "
                 "Repeat the flags that it was started with"
             )
+
+
+def text_cell(text: str) -> str:
+    """A cell of a CSV file that no spreadsheet takes for a formula."""
+    return f"'{text}" if text.lstrip(" ").startswith(tuple("=+-@\t\r")) else text

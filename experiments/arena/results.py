@@ -15,6 +15,7 @@ from experiments.arena.games_file import saved_games
 from experiments.arena.referee import Clock
 from experiments.arena.schedule import MAX_GAMES, Schedule
 from experiments.arena.tally import Tally
+from experiments.folders import text_cell
 from experiments.stats.elo import elo_ratings, match_shares
 from experiments.stats.intervals import Estimate
 from experiments.stats.sprt import Sprt
@@ -28,7 +29,6 @@ COMMAND = "tournament"
 STANDINGS = "standings.csv"
 ANCHOR = "greedy"
 _COLUMNS = ("bot", "games", "win_share", "mean_score", "elo", "elo_low", "elo_high", "forfeits")
-_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +183,7 @@ def write_standings(results: Results) -> None:
     table = csv.writer(text, lineterminator="\n")
     table.writerow(_COLUMNS)
     for row in results.standings:
-        name = f"'{row.bot}" if row.bot.lstrip(" ").startswith(_FORMULA_STARTS) else row.bot
+        name = text_cell(row.bot)
         elo = [f"{bound:z.1f}" for bound in row.elo]
         score = f"{row.mean_score:z.4f}" if row.scores else ""
         table.writerow([name, row.games, f"{row.win_share.value:.6f}", score, *elo, row.forfeits])

@@ -12,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from experiments import folders
+from experiments.folders import text_cell
 from experiments.pages.templating import REPORT
 from experiments.reports.comparison import FIGURE, write_comparison_report
 from experiments.shell.terminal import printable
@@ -26,7 +27,6 @@ _COLUMNS = {
     "levels": Level._fields,
 }
 FILES = (*(f"{name}.csv" for name in _COLUMNS), FIGURE, REPORT)
-_FORMULA_STARTS = tuple("=+-@\t\r")
 _WIDTH_OF_A_LOG = 1000
 
 
@@ -47,7 +47,7 @@ def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+        return text_cell(value)
     return f"{value:z.6f}" if isinstance(value, float) else value
 
 
