@@ -11,7 +11,7 @@ import sys
 import traceback
 import types
 import typing
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
@@ -110,12 +110,16 @@ def _flag_type(kind: Any) -> dict[str, Any]:
     return {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": _reader(kind)}
 
 
-def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False) -> None:
+def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False, taken: Collection[str] = ()) -> None:
+    """A game's options, `taken`, keep their flags against keyword-only settings and aliases, which came later."""
     hints = typing.get_type_hints(settings)
     for field in dataclasses.fields(settings):
+        if field.kw_only and field.name in taken:
+            continue
         if not field.metadata or (flags_only and field.default is dataclasses.MISSING):
             continue
         flag = {**_flag_type(hints[field.name]), **field.metadata}
+        aliases = [flag_of(alias)] if (alias := flag.pop("alias", None)) and alias not in taken else []
         if field.default is dataclasses.MISSING:
             parser.add_argument(field.name, **{"metavar": field.name.upper(), **flag})
             continue
@@ -127,7 +131,7 @@ def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False) -
         elif field.default not in (None, ()):
             shown = " ".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
             flag["help"] += f" (default: {shown})"
-        parser.add_argument(flag_of(field.name), **flag)
+        parser.add_argument(flag_of(field.name), *aliases, **flag)
 
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
@@ -150,7 +154,7 @@ def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:
 
 def _parser(program: str, settings: Any, games: Sequence[type[Game]]) -> _Parser:
     parser = _Parser(program, description=settings.__doc__, argument_default=argparse.SUPPRESS, allow_abbrev=False)
-    _add_settings(parser, settings)
+    _add_settings(parser, settings, taken={name for game in games for name in option_types(game)})
     if games:
         _add_options(parser, games)
     with contextlib.suppress(argparse.ArgumentError):  # A game may have an option of this name.

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from agents.algorithms import ALGORITHMS
+from agents.algorithms import algorithm_of
 from agents.checkpoints import AGENT_FILE
+from agents.networks.choice import NetworkSpec
 from agents.specs import as_text
 from experiments import cli, dependencies, folders
 from experiments.games import checked_game, game_class, make_game
@@ -18,12 +19,12 @@ from experiments.pages.templating import REPORT
 from experiments.reports import write_training_report
 from experiments.shell.signals import endings_as_ctrl_c
 from experiments.shell.terminal import any_encoding
-from experiments.training.evaluation import EVALUATION_FILE, Evaluation, write_evaluation
-from experiments.training.memory import enough_memory
-from experiments.training.settings import SELF, Settings, given_values, values_of, yardsticks
+from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE, Evaluation, evaluation_rows, write_rows
+from experiments.training.settings import SELF, Settings, given_values, opponents_to_measure, values_of
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.formats.commands import flags, quoted
+from tilecore.parallel import using_threads
 
 if TYPE_CHECKING:
     from experiments.training.loop import Loop
@@ -32,14 +33,14 @@ if TYPE_CHECKING:
 __all__ = ["Result", "Settings", "run"]
 
 _PROGRAM = "python -m experiments.train"
-_RESULTS = (AGENT_FILE, "resume.safetensors", "progress.csv", EVALUATION_FILE, REPORT)
+_RESULTS = (AGENT_FILE, "resume.safetensors", "progress.csv", MEASUREMENTS_FILE, EVALUATION_FILE, REPORT)
 _NOT_SAVED = ("out", "resume")
-_FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_seconds", "eval_games", "device", "threads")
+_FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_seconds", "eval_games", "eval_every", "device", "threads")
 
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run. `agents.make(result.folder)` loads its agent."""
+    """A finished run. `agents.make(result.folder)` loads its agent, unless the spec must name a network too."""
 
     folder: Path
     steps: int
@@ -59,6 +60,8 @@ def _command(settings: Settings, game: Game) -> str:
 
 
 def _saved_settings(folder: Path, config: dict[str, Any]) -> Settings:
+    later = {field.name: None for field in dataclasses.fields(Settings) if field.kw_only}  # Older runs lack these.
+    config = {**later, **config}
     try:
         values = {name: config[name] for name in _saved_values(Settings(""))}
     except KeyError as error:
@@ -77,7 +80,7 @@ def _resumed(asked: Settings, folder: Path, config: dict[str, Any]) -> tuple[Set
     given = {name: value for name, value in given_values(asked).items() if name not in _NOT_SAVED}
     options = {**saved.options, **given.pop("options", {})}
     free = {name: given.pop(name) for name in _FREE_TO_CHANGE if name in given}
-    folders.check_unchanged(folder, values_of(saved), given)
+    folders.check_unchanged(folder, {**values_of(saved), "gamma": 1.0 if saved.gamma is None else saved.gamma}, given)
     if (game := make_game(asked.game, options)) != (original := make_game(asked.game, saved.options)):
         raise ValueError(f"cannot resume {folder}: it trains {original!r}, not {game!r}")
     commands = list(config.get("resumed_with", []))
@@ -103,25 +106,32 @@ def _run_in(folder: Path, asked: Settings) -> Result:
     game = checked_game(settings.game, settings.options)
     started_with = saved.get("started_with") or _command(settings, game)
     settings = settings.completed(game)
-    specs = [] if settings.opponent == SELF else [str(settings.opponent)]
+    measured = opponents_to_measure(settings, game)
+    specs = measured if settings.opponent == SELF else [*measured, str(settings.opponent)]
+    network = NetworkSpec.parse(settings.network).classes if settings.network else []
     data = dependencies.of_data(game, specs)
 
     # Importing torch takes seconds, so mistakes are caught first.
     from experiments.training.loop import Loop, one_torch_thread
+    from experiments.training.trainer import enough_memory
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    trainer_class = pkgutil.resolve_name(ALGORITHMS[settings.algo].trainer)
-    with one_torch_thread(), enough_memory(trainer_class.bytes_needed(game, settings), settings):
+    trainer_class = pkgutil.resolve_name(algorithm_of(settings.algo, settings.network).trainer)
+    with (
+        one_torch_thread(),
+        using_threads(settings.threads),
+        enough_memory(trainer_class.bytes_needed(game, settings), settings),
+    ):
         trainer = trainer_class(game, settings)
+        loop = Loop(trainer, folder, ", then ".join([started_with, *resumed_with]), console)
         config = {
             **_saved_values(settings),
             "options": compiled(game).arguments(),
-            "yardstick": yardsticks(game)[0],
+            "yardstick": measured[0],
             "started_with": started_with,
             **({"resumed_with": resumed_with} if resumed_with else {}),
-            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs)),
+            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs, classes=network)),
         }
-        loop = Loop(trainer, folder, ", then ".join([started_with, *resumed_with]), console)
         if asked.resume:
             loop.restore()
         folders.write_config(folder, "train", config)
@@ -140,7 +150,8 @@ def _run_in(folder: Path, asked: Settings) -> Result:
 
     with folders.unless_held_open():
         write_training_report(folder)
-    console.print(f"Load the agent with: agents.make({as_text(folder)!r})")
+    spec = as_text(folder) + "".join(f":network={source}:{name}" for source, name in network)
+    console.print(f"Load the agent with: agents.make({spec!r})")
     return Result(folder, trainer.steps, against)
 
 
@@ -151,15 +162,15 @@ def _train_and_measure(loop: "Loop", trainer: "Trainer", folder: Path, console: 
         raise KeyboardInterrupt
     settings = trainer.settings
     console.print(f"Trained for {trainer.steps:,} steps in {loop.seconds / 60:.1f} minutes.")
+    console.print(f"Measuring took {loop.measuring_seconds:.1f} seconds of that.")
     console.print(
-        f"Wins{' with no search' * ALGORITHMS[settings.algo].searches} on new deals, seats rotated, with 95% intervals:"
+        f"Wins{' with no search' * trainer.algorithm.searches} on new deals, seats rotated, with 95% intervals:"
     )
-    against = {}
-    for opponent in yardsticks(trainer.game):
-        against[opponent] = result = loop.measure(opponent, settings.eval_games, Stream.EVALUATION)
+    against = loop.measurer.measure(settings.eval_games, Stream.EVALUATION)
+    for opponent, result in against.items():
         console.print(f"  against {opponent}: {result} of {result.games:,} games, mean score {result.mean_score:.1f}")
     with folders.unless_held_open():
-        write_evaluation(folder, trainer.steps, against)
+        write_rows(folder / EVALUATION_FILE, evaluation_rows(trainer.steps, against))
     return against
 
 

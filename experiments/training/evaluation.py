@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from agents import Agent
+from experiments.folders import text_cell
 from experiments.stats.intervals import Estimate, Share
 from tilecore import Game
 from tilecore.envs.batch import Batch
@@ -16,7 +17,7 @@ from tilecore.envs.stepping import AWAITING, NEVER
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
 
-EVALUATION_FILE = "evaluation.csv"
+EVALUATION_FILE, MEASUREMENTS_FILE = "evaluation.csv", "measurements.csv"
 _DEALS_AT_ONCE = 512
 
 
@@ -56,14 +57,22 @@ def evaluate(agent: Agent, game: Game, opponent: Any, games: int, seed: int) -> 
     return Evaluation(len(seeds) * game.players, share.value, share.low, share.high, float(scores.mean()))
 
 
-def write_evaluation(folder: Path, steps: int, against: dict[str, Evaluation]) -> None:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(("steps", "opponent", "games", "win_rate", "win_rate_low", "win_rate_high", "mean_score"))
+def evaluation_rows(steps: int, against: dict[str, Evaluation]) -> list[dict[str, Any]]:
+    rows = []
     for opponent, result in against.items():
+        names = ("win_rate", "win_rate_low", "win_rate_high", "mean_score")
         figures = (f"{figure:.6g}" for figure in (result.win_rate, result.low, result.high, result.mean_score))
-        table.writerow((steps, opponent, result.games, *figures))
-    write_atomically(folder / EVALUATION_FILE, text.getvalue().encode())
+        counts = {"steps": steps, "opponent": text_cell(opponent), "games": result.games}
+        rows.append({**counts, **dict(zip(names, figures, strict=True))})
+    return rows
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
+    text = io.StringIO()
+    table = csv.DictWriter(text, list({**rows[-1], **rows[0]}), lineterminator="\n")
+    table.writeheader()
+    table.writerows(rows)
+    write_atomically(path, text.getvalue().encode())
 
 
 def share_of_deals(shares: Array) -> Estimate:

@@ -10,28 +10,24 @@ import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from agents import Agent
-from agents.algorithms import ALGORITHMS, trained_agent
 from agents.checkpoints import AGENT_FILE, Checkpoint
+from agents.networks.agent import encoder_of
 from experiments import folders
 from experiments.pages.templating import REPORT
 from experiments.shell.signals import deferred_interrupt
-from experiments.training.evaluation import EVALUATION_FILE, Evaluation, evaluate
+from experiments.training.evaluation import EVALUATION_FILE
 from experiments.training.log import Log
-from experiments.training.settings import yardsticks
+from experiments.training.measuring import CURVE_GAMES, Measurer, is_due
 from experiments.training.trainer import Stream, Trainer
 from tilecore.jit import Array
-from tilecore.kernels.rng import kernel_seed
 
 RESUME_FILE = "resume.safetensors"
-_MONITORING_GAMES = 120
-_TRAINING_PER_MONITORING = 25  # Watching takes no more than 4% of the time.
-_SHORTEST_REPORT_SECONDS = 5.0
+_LOG_SECONDS, _STATUS_SECONDS = 5.0, 30.0
 
 
 @contextlib.contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """These networks are too small to gain from more, and torch's idle threads would spin on the games' cores."""
+    """More would spin on the games' cores, and would make a run depend on their number."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -52,8 +48,9 @@ class Loop:
 
     def __init__(self, trainer: Trainer, folder: Path, command: str, console: Console) -> None:
         self._trainer, self._folder, self._command, self._console = trainer, folder, command, console
-        self._settings, self._algorithm = trainer.settings, ALGORITHMS[trainer.settings.algo]
-        self.seconds = 0.0
+        self._settings, self.measurer = trainer.settings, Measurer(trainer)
+        self._wins = ""
+        self.seconds = self.measuring_seconds = 0.0
         self.is_saved = False
         self._measured_steps = 0
 
@@ -62,7 +59,7 @@ class Loop:
         if not path.exists() and not (self._folder / AGENT_FILE).exists():
             return  # The run was killed before its first checkpoint.
         checkpoint = Checkpoint.load(path)
-        checkpoint.check(self._trainer.game, self._algorithm.encoder)
+        checkpoint.check(self._trainer.game, self._trainer.algorithm.encoder or encoder_of(self._settings.observation))
         if checkpoint.notes.get("sha256") != _checksum(checkpoint.tensors):  # Kernels trust the positions in it.
             raise ValueError(f"{path} is damaged: its arrays do not match their checksum")
         try:
@@ -83,33 +80,45 @@ class Loop:
         ):
             task = bar.add_task("", total=1.0)
             trainer.compile()
-            self.measure(yardsticks(trainer.game)[0], 1, Stream.MONITORING)
+            self.measurer.measure(1, Stream.MONITORING)
             began = time.monotonic() - self.seconds  # So compiling uses none of --minutes.
-            saved = report_due = self.seconds
-            reported = (trainer.steps, self.seconds)
+            saved = logged = shown = self.seconds
             while self._done() < 1 and not interrupted.is_set():
                 self.is_saved = False
-                losses = trainer.update(settings.learning_rate * (1 - self._done()))
-                trainer.check_finite(losses)
-                trainer.updates += 1
-                self.seconds = time.monotonic() - began
-                if self.seconds >= report_due or self._done() >= 1 or interrupted.is_set():
-                    speed = (trainer.steps - reported[0]) / max(self.seconds - reported[1], 1e-6)
-                    bar.update(task, description=self._report(log, losses, speed))
-                    cost = time.monotonic() - began - self.seconds
-                    reported = (trainer.steps, self.seconds)
-                    report_due = self.seconds + max(_SHORTEST_REPORT_SECONDS, _TRAINING_PER_MONITORING * cost)
-                if self.seconds - saved >= settings.checkpoint_seconds:
+                is_measured = self._update(log, began)
+                status = f"{trainer.steps:,} steps{self._wins}"
+                bar.update(task, completed=self._done(), description=status)
+                if not self._console.is_terminal and (is_measured or self.seconds - shown >= _STATUS_SECONDS):
+                    self._console.print(f"{self._done():4.0%}  {status}")  # No bar can be drawn in a log file.
+                    shown = self.seconds
+                is_saving = self.seconds - saved >= settings.checkpoint_seconds
+                if is_saving or is_measured or self.seconds - logged >= _LOG_SECONDS:
+                    log.write()
+                    logged = self.seconds
+                if is_saving:
                     with folders.unless_held_open():
                         self._save()
                     saved = self.seconds
-                bar.update(task, completed=self._done())
+            log.write()
             self._save()
         return self._done() >= 1
 
-    def measure(self, opponent: str, games: int, stream: Stream) -> Evaluation:
-        seed = kernel_seed(self._settings.seed, stream)
-        return evaluate(self._quick_agent(), self._trainer.game, opponent, games, seed)
+    def _update(self, log: Log, began: float) -> bool:
+        """Make one update and log it. Return whether it was measured."""
+        trainer, settings, before, start = self._trainer, self._settings, self._trainer.steps, time.monotonic()
+        figures = trainer.update(settings.learning_rate * (1 - self._done()))
+        trainer.check_finite(figures)
+        trainer.updates += 1
+        end, against = time.monotonic(), {}
+        self.seconds = end - began
+        if is_due(settings, before, trainer.steps) or self._done() >= 1:
+            against = self.measurer.measure(min(CURVE_GAMES, settings.eval_games), Stream.MONITORING)
+            self.measuring_seconds += time.monotonic() - end
+            opponent, result = next(iter(against.items()))
+            self._wins = f", wins {result.win_rate:.0%} against {opponent}"
+        counts = {"steps": trainer.steps, "seconds": self.seconds, "games": trainer.games}
+        log.add(counts, against, {"steps_per_second": (trainer.steps - before) / max(end - start, 1e-6), **figures})
+        return bool(against)
 
     def _done(self) -> float:
         settings = self._settings
@@ -117,30 +126,12 @@ class Loop:
             1.0, self.seconds / (60 * settings.minutes) if settings.minutes else self._trainer.steps / settings.steps
         )
 
-    def _checkpoint(self) -> Checkpoint:
-        trainer, notes = self._trainer, {"command": self._command, "seed": str(self._settings.seed)}
-        return Checkpoint.of(trainer.game, self._settings.algo, trainer.steps, trainer.weights(), **notes)
-
-    def _quick_agent(self) -> Agent:
-        return trained_agent(self._checkpoint(), {"sims": "0"} if self._algorithm.searches else {}, seed=0)
-
     def _save(self) -> None:
         trainer, snapshot = self._trainer, self._trainer.snapshot()
         notes = {"seconds": str(self.seconds), "sha256": _checksum(snapshot)}
-        whole = Checkpoint.of(trainer.game, self._settings.algo, trainer.steps, snapshot, **notes)
-        whole.save(self._folder / RESUME_FILE)
+        trainer.checkpoint(snapshot, **notes).save(self._folder / RESUME_FILE)
         if trainer.steps != self._measured_steps:
             folders.discard(self._folder, EVALUATION_FILE, REPORT)
-        self._checkpoint().save(self._folder / AGENT_FILE)
+        agent = trainer.checkpoint(trainer.weights(), command=self._command, seed=str(self._settings.seed))
+        agent.save(self._folder / AGENT_FILE)
         self.is_saved = True
-
-    def _report(self, log: Log, losses: dict[str, float], speed: float) -> str:
-        trainer, opponent = self._trainer, yardsticks(self._trainer.game)[0]
-        result = self.measure(opponent, min(_MONITORING_GAMES, self._settings.eval_games), Stream.MONITORING)
-        counts = {"steps": trainer.steps, "seconds": self.seconds, "games": trainer.games}
-        wins = {"win_rate": result.win_rate, "win_rate_low": result.low, "win_rate_high": result.high}
-        log.add({**counts, **wins, "mean_score": result.mean_score, "steps_per_second": speed, **losses})
-        status = f"{trainer.steps:,} steps, wins {result.win_rate:.0%} against {opponent}"
-        if not self._console.is_terminal:  # Where no bar can be drawn, as in a log file.
-            self._console.print(f"{self._done():4.0%}  {status}")
-        return status

@@ -7,6 +7,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 import agents
 from agents.ppo.policy import ActionScoringPolicy, LegalRowsBuffer
@@ -21,15 +22,24 @@ from tilecore.envs.sb3 import Sb3Env
 from tilecore.jit import Array
 from tilecore.observations import Observer
 
-_LOSSES = {
+_FIGURES = {
     "policy_loss": "train/policy_gradient_loss",
     "value_loss": "train/value_loss",
     "entropy_loss": "train/entropy_loss",
+    "approx_kl": "train/approx_kl",
+    "clip_fraction": "train/clip_fraction",
+    "explained_variance": "train/explained_variance",
 }
 _NUMPY_SEEDS = 2**32
 
 
 class _Env(Sb3Env):
+    reward_scale: float = 1
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = super().step_wait()
+        return observations, rewards * self.reward_scale, dones, infos
+
     @property
     def batch(self) -> Batch:
         return self._batch
@@ -46,7 +56,7 @@ class PpoTrainer(Trainer):
         super().__init__(game, settings)
         chosen = self.settings
         self._opponent = (
-            Pool(game)
+            Pool(self.agent)
             if chosen.opponent == SELF
             else agents.make(chosen.opponent, self.seed(Stream.OPPONENT) % _NUMPY_SEEDS)
         )
@@ -55,27 +65,24 @@ class PpoTrainer(Trainer):
             game,
             num_envs=chosen.num_envs,
             opponent=self._opponent,
-            observation="actions",
+            observation=chosen.observation or "actions",
             reward=chosen.reward,
             threads=chosen.threads,
         )
+        self._env.reward_scale = 1 if chosen.reward == "win" else 1 / compiled(game).setup.typical_margin
         self._learning_rate = chosen.learning_rate
         self.model = _Learner(
-            ActionScoringPolicy,
-            self._env,
+            env=self._env,
             learning_rate=lambda _: self._learning_rate,
             n_steps=chosen.rollout_steps,
             batch_size=chosen.batch_size,
             n_epochs=chosen.epochs,
-            gamma=1.0,
+            gamma=chosen.gamma,
             gae_lambda=chosen.trace_decay,
             ent_coef=chosen.exploration,
-            rollout_buffer_class=LegalRowsBuffer,
-            rollout_buffer_kwargs={
-                "reward_scale": 1 if chosen.reward == "win" else 1 / compiled(game).setup.typical_margin
-            },
             seed=self.seed(Stream.NETWORK) % _NUMPY_SEEDS,
             device=self.device,
+            **self._policy(),
         )
         self.model.set_logger(Logger(None, []))
         # SB3 would make one for each update, in a reference cycle that keeps a batch of observations alive.
@@ -101,7 +108,7 @@ class PpoTrainer(Trainer):
         self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.steps += steps
         self.games = int(batch.envs["games"].sum()) - batch.size
-        return {name: float(self.model.logger.name_to_value[key]) for name, key in _LOSSES.items()}
+        return {name: float(self.model.logger.name_to_value[key]) for name, key in _FIGURES.items()}
 
     def weights(self) -> dict[str, Array]:
         actor = self.network.get_submodule("actor")
@@ -118,6 +125,9 @@ class PpoTrainer(Trainer):
                 kernel = "features" if compiled(self.game).supplies("features") else "observe"
                 return f"out[{faults[0]}] of the `{kernel}` kernel of {self.game.name}"
         return None if np.isfinite(buffer.rewards).all() else f"the `forecast` kernel of {self.game.name}"
+
+    def _policy(self) -> dict[str, Any]:
+        return {"policy": ActionScoringPolicy, "rollout_buffer_class": LegalRowsBuffer}
 
     def _prepare_opponent(self) -> None:
         if isinstance(self._opponent, Pool):

@@ -7,7 +7,9 @@ from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from agents.algorithms import ALGORITHMS
+from agents.algorithms import ALGORITHMS, STORED_AS, algorithm_of
+from agents.networks.choice import NetworkSpec, name_of
+from agents.search.batched import MAX_SIMS
 from agents.specs import as_text
 from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from tilecore import Game
@@ -20,12 +22,16 @@ from tilecore.parallel import MAX_THREADS
 SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
+_FLAG_NAMES = {stored: name for name, stored in STORED_AS.items()}
+_OF_SOME_ALGORITHMS = ("network", "gamma", "sims")
 Fraction = Annotated[float, Between(0, 1)]
 
 
-def _by_algorithm(name: str, help: str) -> Any:
-    defaults = ", ".join(f"{row.defaults[name]} for {algo}" for algo, row in ALGORITHMS.items())
-    return setting(f"{help} (default: {defaults})", None)
+def _by_algorithm(name: str, help: str, **flag: Any) -> Any:
+    rows = {_FLAG_NAMES.get(algo, algo): row for algo, row in ALGORITHMS.items()}
+    rows |= {f"{algo} with --network": row.with_network for algo, row in rows.items() if row.with_network}
+    defaults = ", ".join(f"{row.defaults[name]} for {algo}" for algo, row in rows.items() if name in row.defaults)
+    return setting(f"{help} (default: {defaults})", None, **flag)
 
 
 class _NotingArguments:
@@ -46,7 +52,11 @@ class Settings(_NotingArguments):
 
     game: str = setting(GAME_HELP)
     options: Mapping[str, Any] = game_options()
-    algo: str = setting("a policy by PPO, or a value network for search by self-play", "ppo", choices=ALGORITHMS)
+    algo: str = setting(
+        "a policy by PPO, a value network for search (value, or mcts), or AlphaZero",
+        "ppo",
+        choices=[*ALGORITHMS, *STORED_AS],
+    )
     steps: Annotated[int, Between(1, MAX_STEPS)] | None = _by_algorithm("steps", "decisions to train on")
     minutes: Annotated[float, Between(0, 1_000_000, exclude_low=True)] | None = setting(
         "train for this long instead", None
@@ -56,7 +66,7 @@ class Settings(_NotingArguments):
     out: str | Path | None = setting("the folder to write (default: a new one under runs/)", None)
     resume: bool = setting("go on with the run in --out", False)
     checkpoint_seconds: Annotated[float, Between(0)] = setting("time between checkpoints", 15.0)
-    eval_games: Annotated[int, Between(1, 1_000_000)] = setting("games against each yardstick at the end", 1000)
+    eval_games: Annotated[int, Between(1, 1_000_000)] = setting("games against each opponent at the end", 1000)
     num_envs: Annotated[int, Between(1, MAX_ENVS)] = setting("games played side by side", 256)
     rollout_steps: Annotated[int, Between(1, MAX_STEPS_AN_UPDATE)] = setting("steps in each game between updates", 32)
     epochs: Annotated[int, Between(1, 100)] | None = _by_algorithm("epochs", "passes over each update's steps")
@@ -64,14 +74,28 @@ class Settings(_NotingArguments):
         "batch_size", "steps in a gradient step"
     )
     learning_rate: Fraction | None = _by_algorithm("learning_rate", "at the start; it falls to 0")
-    trace_decay: Fraction = setting("lambda, of GAE or TD", 0.7)
-    exploration: Fraction | None = _by_algorithm("exploration", "the entropy bonus, or the share of random moves")
+    trace_decay: Fraction = setting("lambda, of GAE or TD", 0.7, alias="gae_lambda")
+    exploration: Fraction | None = _by_algorithm(
+        "exploration", "the entropy bonus, or the share of random moves", alias="ent_coef"
+    )
     reward: Literal["shaped", "margin", "win"] = setting("for ppo: the environment's reward", "shaped")
     device: str = setting("where torch trains the network", "cpu")
     threads: Annotated[int, Between(1, MAX_THREADS)] | None = setting(
         "threads that play games (default: all cores)", None
     )
     _: KW_ONLY
+    network: str | type | None = setting("for ppo and alphazero: mlp, conv or file.py:Class, with any :key=value", None)
+    observation: Literal["flat", "planes", "actions", "relative", "relative_planes"] | None = setting(
+        "what --network reads (default: relative, or relative_planes for conv)", None
+    )
+    sims: Annotated[int, Between(1, MAX_SIMS)] | None = _by_algorithm("sims", "simulations for each move of self-play")
+    gamma: Fraction | None = _by_algorithm("gamma", "the discount")
+    eval_against: tuple[str, ...] | None = setting(
+        "the bots to measure against (default: the yardsticks, and --opponent)", None, metavar="SPEC"
+    )
+    eval_every: Annotated[int, Between(1, MAX_STEPS)] | None = setting(
+        "steps between measurements (default: few at first, and then more)", None, metavar="STEPS"
+    )
     _absent: InitVar[tuple[str, ...]] = ()
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
 
@@ -80,6 +104,12 @@ class Settings(_NotingArguments):
         if isinstance(self.opponent, os.PathLike):
             spec = as_text(self.opponent)
             object.__setattr__(self, "opponent", f"./{SELF}" if spec == SELF else spec)
+        object.__setattr__(self, "algo", STORED_AS.get(self.algo, self.algo))
+        if isinstance(self.network, type):
+            object.__setattr__(self, "network", name_of(self.network))
+        if (against := self.eval_against) is not None:
+            listed = against if isinstance(against, list | tuple) else [against]
+            object.__setattr__(self, "eval_against", tuple(map(as_text, listed)) or None)
         named = set(vars(self).pop("_named")).difference(_absent)
         absent = [
             field.name
@@ -92,13 +122,21 @@ class Settings(_NotingArguments):
         """These settings, checked, with every default filled in."""
         if self.steps is not None and self.minutes is not None:
             raise ValueError("give --steps or --minutes, not both")
-        algorithm = ALGORITHMS[check_choice("--algo", self.algo, ALGORITHMS)]
+        algorithm = algorithm_of(check_choice("--algo", self.algo, ALGORITHMS), self.network or self.observation)
+        for name in _OF_SOME_ALGORITHMS:
+            if getattr(self, name) is not None and name not in algorithm.defaults:
+                raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --{name}")
+        if self.observation and "network" not in algorithm.defaults:
+            raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --observation")
         if algorithm.is_self_play and self.opponent not in (None, SELF):
             raise ValueError(f"--algo {self.algo} learns by self-play, and takes no --opponent")
         defaults = {
             **algorithm.defaults,
             "opponent": SELF if algorithm.is_self_play else yardsticks(game)[0],
         }
+        if "network" in defaults:
+            is_conv = NetworkSpec.parse(self.network or defaults["network"]).name == "conv"
+            defaults["observation"] = "relative_planes" if is_conv else "relative"
         if self.minutes is not None:
             del defaults["steps"]
         check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
@@ -118,3 +156,9 @@ def given_values(settings: Settings) -> dict[str, Any]:
 def yardsticks(game: Game) -> list[str]:
     """The fixed bots that can play a game, the stronger first."""
     return ["greedy", "random"] if compiled(game).supplies("worths") else ["random"]
+
+
+def opponents_to_measure(settings: Settings, game: Game) -> list[str]:
+    """The first is the one that `progress.csv` and the progress bar show."""
+    trained_against = [] if settings.opponent in (None, SELF) else [str(settings.opponent)]
+    return list(dict.fromkeys(settings.eval_against or [*yardsticks(game), *trained_against]))

@@ -1,5 +1,6 @@
 """What the training loop asks of an algorithm."""
 
+import contextlib
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
@@ -7,6 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from agents.algorithms import algorithm_of
+from agents.base import BatchAgent
+from agents.checkpoints import Checkpoint
+from agents.networks.choice import NetworkSpec
 from experiments.training.settings import Settings
 from tilecore import Game
 from tilecore.compiled import compiled
@@ -29,6 +34,7 @@ class Trainer:
     def __init__(self, game: Game, settings: Settings) -> None:
         self.game = game
         self.settings: Any = settings  # Completed, so nothing that a trainer reads is None.
+        self.algorithm = algorithm_of(settings.algo, settings.network)
         self.steps = self.games = self.updates = 0
         try:
             self.device = torch.zeros(1, device=settings.device).device
@@ -45,12 +51,26 @@ class Trainer:
         """Load any kernels that `update` needs and that are not yet loaded."""
 
     def update(self, learning_rate: float) -> dict[str, float]:
-        """Play, learn from it, and return the losses."""
+        """Play, learn from it, and return the figures to log. A loss's name ends in `_loss`."""
         raise NotImplementedError
 
     def weights(self) -> dict[str, Array]:
         """What the agent needs to play."""
         raise NotImplementedError
+
+    def notes(self) -> dict[str, str]:
+        """What else the agent needs, as text."""
+        return {}
+
+    def checkpoint(self, weights: dict[str, Array], **notes: str) -> Checkpoint:
+        return Checkpoint.of(self.game, self.settings.algo, self.steps, weights, **self.notes(), **notes)
+
+    def agent(self, weights: dict[str, Array]) -> BatchAgent:
+        """The agent with these weights and no search."""
+        options = {"sims": "0"} if self.algorithm.searches else {}
+        if self.settings.network:
+            options["network"] = NetworkSpec.parse(self.settings.network).name
+        return self.algorithm.load(self.checkpoint(weights), options, 0)
 
     def games_in_play(self) -> dict[str, Array]:
         """The arrays, other than the network's, that `update` changes. `restore` writes into them."""
@@ -63,7 +83,11 @@ class Trainer:
     def check_finite(self, losses: dict[str, float]) -> None:
         """Stop before a network that is no longer numbers can replace a checkpoint."""
         moments = [tensor for state in self.optimizer.state.values() for tensor in state.values()]
-        tensors = [*self.network.parameters(), *moments, torch.tensor(list(losses.values()))]
+        tensors = [
+            *self.network.parameters(),
+            *moments,
+            torch.tensor([losses[name] for name in losses if "loss" in name]),
+        ]
         if not all(tensor.isfinite().all() for tensor in tensors):
             origin = self.origin_of_nan() or "the network's own training: try a lower --learning-rate"
             raise ValueError(
@@ -98,6 +122,21 @@ class Trainer:
                 _, index, name = key.split(".")
                 moments.setdefault(int(index), {})[name] = torch.tensor(array)
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+
+
+@contextlib.contextmanager
+def enough_memory(needed: int, settings: Any) -> Iterator[None]:
+    """Refuse too large a batch before it starts."""
+    try:
+        np.empty(needed, np.uint8)  # Asks the system for it, and touches none.
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "allocate" not in str(error):  # Torch has no MemoryError.
+            raise
+        raise ValueError(
+            f"--num-envs {settings.num_envs:,} with --rollout-steps {settings.rollout_steps:,} needs about "
+            f"{needed / 1e9:.1f} GB of memory, which is more than there is: lower them, or --batch-size"
+        ) from error
 
 
 def _fields(prefix: str, arrays: dict[str, Array]) -> Iterator[tuple[str, Array]]:

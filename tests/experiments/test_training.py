@@ -52,6 +52,7 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
         "agent.safetensors",
         "resume.safetensors",
         "progress.csv",
+        "measurements.csv",
         "events.out",
         "report.html",
     }

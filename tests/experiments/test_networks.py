@@ -1,0 +1,161 @@
+"""Training with `--network`, by PPO and AlphaZero, and playing with the result."""
+
+import ast
+import dataclasses
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from support import DATA, ROOT
+
+import agents
+import tilecore
+from agents.checkpoints import Checkpoint
+from benchmarks.connect_four import ConnectFour
+from experiments import tournament
+from experiments.train import Settings, run
+from experiments.training.loop import Loop
+from maori_env import Maori
+
+CONNECT_FOUR, NETS = "benchmarks.connect_four:ConnectFour", DATA / "nets.py"
+TINY = {"num_envs": 8, "rollout_steps": 8, "batch_size": 32, "eval_games": 2}
+
+
+def weights(folder):
+    return {name: tensor.tobytes() for name, tensor in Checkpoint.load(folder).tensors.items()}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    return run(Settings(CONNECT_FOUR, network=f"{NETS}:Net:width=5", steps=128, out=out, **TINY)).folder
+
+
+@pytest.mark.parametrize(("algo", "steps"), [("ppo", 30_000), ("alphazero", 15_000)])
+def test_it_learns(tmp_path, algo, steps):
+    result = run(
+        Settings(CONNECT_FOUR, algo=algo, network="mlp", steps=steps, num_envs=64, eval_games=400, out=tmp_path)
+    )
+    assert result.against["random"].win_rate > 0.75
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"opponent": "self", "observation": "planes"}, {"algo": "alphazero", "sims": 2, "num_envs": 256, "steps": 6000}],
+    ids=["ppo", "alphazero"],
+)
+def test_a_resumed_run_ends_as_one_never_stopped_on_any_number_of_threads(tmp_path, monkeypatch, changes):
+    settings = Settings(CONNECT_FOUR, network=f"{NETS}:Net", checkpoint_seconds=0, **{**TINY, "steps": 900, **changes})
+    run(dataclasses.replace(settings, out=tmp_path / "whole", threads=2))
+    save = Loop._save
+
+    def save_then_die(loop):
+        save(loop)
+        if Checkpoint.load(tmp_path / "cut").steps > 700:
+            raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Loop, "_save", save_then_die)
+        run(dataclasses.replace(settings, out=tmp_path / "cut", threads=1))
+    assert weights(tmp_path / "cut") != weights(tmp_path / "whole")
+    run(Settings(CONNECT_FOUR, out=tmp_path / "cut", resume=True))
+    assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
+    assert len({(tmp_path / name / "measurements.csv").read_text() for name in ("cut", "whole")}) == 1
+
+
+@pytest.mark.parametrize("algo", ["ppo", "alphazero"])
+def test_conv_trains_with_chance_and_three_seats_and_then_searches(tmp_path, algo):
+    run(Settings("maori", {"players": 3}, algo=algo, network="conv:channels=2", steps=64, out=tmp_path, **TINY))
+    positions = Maori(players=3).positions(4)
+    positions.deal(np.random.default_rng(0))
+    for spec in (tmp_path, f"{tmp_path}:sims=4"):
+        assert positions.action_mask()[range(4), agents.make(spec).act_batch(positions)].all()
+
+
+def test_a_checkpoint_never_imports_its_network_and_says_what_to_type(trained):
+    with pytest.raises(ValueError, match="never imports") as refusal:
+        agents.make(trained)
+    before = torch.get_rng_state()
+    bot = agents.make(str(refusal.value).rpartition(": ")[2])
+    analysis = bot.analyse(state := ConnectFour().new())
+    assert bot.act(state) == max(analysis, key=lambda action: analysis[action].weight)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_search_takes_a_win_that_the_network_does_not_see(trained):
+    bot = agents.make(f"{trained}:network={NETS}:Net,sims=32")
+    for column in range(1, 7):
+        assert bot.act(ConnectFour().replay([column, 0, column, 0, column, 0])) == column
+
+
+def test_a_checkpoint_is_refused_for_another_game_or_network(trained):
+    with pytest.raises(ValueError, match="was trained for game="):
+        agents.make(f"{trained}:network={NETS}:Net").check(Maori())
+    with pytest.raises(ValueError, match="was not trained with 'mlp'"):
+        agents.make(f"{trained}:network=mlp").check(ConnectFour())
+
+
+def test_it_enters_a_tournament(trained, tmp_path):
+    bots = (f"{trained}:network={NETS}:Net,sims=2", "random")
+    tournament.run(tournament.Settings(CONNECT_FOUR, bots, games=2, workers=1, quiet=True, out=tmp_path))
+    assert [record.forfeit for record in tilecore.read_records(tmp_path / "games.jsonl")] == [None, None]
+
+
+def test_settings_take_the_class_itself(tmp_path):
+    class Local(torch.nn.Module):
+        def __init__(self, game, observation_space):
+            super().__init__()
+            self.layer = torch.nn.Linear(observation_space.shape[0], game.num_actions + 2)
+
+        def forward(self, observation):
+            return self.layer(observation).split([7, 2], dim=1)
+
+    run(Settings(CONNECT_FOUR, network=Local, steps=64, out=tmp_path, **TINY))
+    assert agents.make(f"{tmp_path}:network={__name__}:Local").act(ConnectFour().new()) in range(7)
+
+
+def test_resume_refuses_a_network_that_has_changed(tmp_path):
+    file = shutil.copy(NETS, tmp_path / "mine.py")
+    run(Settings(CONNECT_FOUR, network=f"{file}:Net", steps=64, out=tmp_path / "run", **TINY))
+    file.write_text(file.read_text().replace("ReLU", "Tanh"))
+    with pytest.raises(ValueError, match="has changed since it was started"):
+        run(Settings(CONNECT_FOUR, steps=128, out=tmp_path / "run", resume=True))
+
+
+@pytest.mark.parametrize("algo", ["ppo", "alphazero"])
+def test_extreme_logits_train(tmp_path, algo):
+    assert (
+        run(Settings(CONNECT_FOUR, algo=algo, network=f"{NETS}:Extreme", steps=512, out=tmp_path, **TINY)).steps == 512
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"network": "mpl"}, "mlp"),
+        ({"network": "mlp:width=wide"}, "width must be"),
+        ({"network": "mlp:height=3"}, "height"),
+        ({"network": str(NETS)}, "file.py:Class"),
+        ({"network": f"{NETS}:Nett"}, "has no class"),
+        ({"network": f"{NETS}:OneValue"}, r"shapes \(3, 7\) and \(3, 2\), not \(3, 7\), \(3,\)"),
+        ({"network": f"{NETS}:NotANumber"}, "NaN"),
+        ({"network": f"{NETS}:NotANumber", "algo": "alphazero"}, "NaN"),
+        ({"network": f"{NETS}:NoArguments"}, r"Class\(game, observation_space"),
+        ({"network": f"{NETS}:NoModule"}, "subclass of torch.nn.Module"),
+        ({"network": "conv", "observation": "flat"}, "needs an observation with planes"),
+        ({"network": "mlp", "algo": "value"}, "--algo value takes no --network"),
+        ({"sims": 4}, "--algo ppo takes no --sims"),
+        ({"algo": "alphazero", "opponent": "random"}, "takes no --opponent"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=message):
+        run(Settings(CONNECT_FOUR, steps=64, out=tmp_path, **TINY, **changes))
+
+
+def test_alphazero_is_written_on_the_public_interface():
+    code = ast.parse((ROOT / "experiments/training/alphazero.py").read_text(encoding="utf-8"))
+    modules = {node.module for node in ast.walk(code) if isinstance(node, ast.ImportFrom)}
+    modules |= {alias.name for node in ast.walk(code) if isinstance(node, ast.Import) for alias in node.names}
+    assert {name for name in modules if (ROOT / name.partition(".")[0]).is_dir()} == {"agents", "tilecore"}
