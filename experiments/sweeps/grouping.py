@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents.algorithms import ALGORITHMS
+from agents.algorithms import ALGORITHMS, algorithm_of
 from experiments.games import BUILT_IN
 from experiments.sweeps.runs import Run
 from experiments.training.settings import SELF, Settings
@@ -51,7 +51,7 @@ def identity(config: Mapping[str, Any]) -> str:
 def _names(configs: Sequence[Mapping[str, Any]], varied: Collection[str]) -> list[str]:
     """A setting that differs only because it follows each algorithm's default is left out."""
     tables = list(map(_values, configs))
-    usual = [_texts({**_defaults(config), "algo": None}) for config in configs]
+    usual = [_texts({**_defaults(config), "algo": None, "network": None}) for config in configs]
 
     def differs(key: str) -> bool:
         values = [table.get(key) for table in tables]
@@ -69,14 +69,13 @@ def _values(config: Mapping[str, Any]) -> dict[str, str]:
     """A key that the configuration lacks is newer than the run, which had its default."""
     defaults = _defaults(config)
     values = {key: config.get(key, defaults[key]) for key in _DEFAULTS if key not in NOT_OF_THE_METHOD}
-    row = ALGORITHMS.get(str(values["algo"]))
-    values["algo"] = next((name for name in ALGORITHMS if ALGORITHMS[name] == row), values["algo"])
     return _rules(config) | _texts(values)
 
 
 def _defaults(config: Mapping[str, Any]) -> dict[str, Any]:
-    algorithm = ALGORITHMS.get(str(config.get("algo", _DEFAULTS["algo"])))
-    opponent = SELF if algorithm and algorithm.is_self_play else config.get("yardstick")
+    algo = str(config.get("algo", _DEFAULTS["algo"]))
+    algorithm = algorithm_of(algo, config.get("network")) if algo in ALGORITHMS else None
+    opponent = SELF if algorithm and algorithm.is_self_play else "greedy"
     return {**_DEFAULTS, "game": None, "opponent": opponent, **(algorithm.defaults if algorithm else {})}
 
 

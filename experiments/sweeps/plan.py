@@ -10,25 +10,24 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import agents
+from agents.networks.choice import NetworkSpec
 from agents.specs import parse
 from experiments import dependencies
 from experiments.arena.event import Move, Work
 from experiments.arena.workers.bundle import ROOT
-from experiments.games import checked_game
+from experiments.games import checked_game, game_class
 from experiments.sweeps.grouping import as_word, identity
-from experiments.training.settings import SELF, Settings, values_of
+from experiments.training.settings import SELF, Settings, opponents_to_measure, values_of
 from tilecore import Game
 from tilecore.compiled import compiled
-from tilecore.formats.schema import field_types
+from tilecore.game import option_types
 from tilecore.options import plain
 
 MAX_SETTINGS = 100
 FREE_TO_CHANGE = ("checkpoint_seconds", "device", "threads")
 """On resuming. Any other change would leave runs that are not those of one sweep."""
 _LONGEST_LABEL = 48
-_BOT_FIELDS = {"opponent", "eval_against"} | {
-    field.name for field in dataclasses.fields(Settings) if field.metadata.get("metavar") == "SPEC"
-} - {"network"}
+_SPEC_FIELDS = ("opponent", "eval_against", "network")
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Plan(Work):
         for place, values in enumerate(itertools.product(*variations.values()), 1):
             own = dict(zip(variations, values, strict=True))
             with _naming(own):
-                setting = _setting(name, _merged(given, own), _label(f"{place:0{len(str(count))}}", own), games)
+                setting = _setting(name, _merged(name, given, own), _label(f"{place:0{len(str(count))}}", own), games)
                 if settings.setdefault(identity(setting.complete), setting) is not setting:
                     raise ValueError("it is the same as an earlier setting")
         specs = list(dict.fromkeys(spec for setting in settings.values() for spec in setting.specs))
@@ -86,7 +85,7 @@ class Plan(Work):
         def move(name: str, value: Any) -> Any:
             if name == "options":
                 return {key: move_option(item) if isinstance(item, str) else item for key, item in value.items()}
-            if name not in (*_BOT_FIELDS, "network"):
+            if name not in _SPEC_FIELDS:
                 return value
             return [move(name, item) for item in value] if isinstance(value, list) else places.get(value, value)
 
@@ -108,9 +107,9 @@ def _naming(own: Mapping[str, Any]) -> Iterator[None]:
         raise ValueError(f"{', '.join(f'{key}={as_word(value)}' for key, value in own.items())}: {error}") from error
 
 
-def _merged(given: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    fields = {name: value for name, value in own.items() if name in field_types(Settings)}
-    options = {name: value for name, value in own.items() if name not in fields}
+def _merged(game: str, given: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    options = {name: value for name, value in own.items() if name in option_types(game_class(game))}
+    fields = {name: value for name, value in own.items() if name not in options}
     return {**given, **fields, "options": {**given.get("options", {}), **options}}
 
 
@@ -125,22 +124,16 @@ def _setting(name: str, given: dict[str, Any], label: str, games: dict[str, Game
     if (key := as_word(given["options"])) not in games:
         games[key] = checked_game(name, given["options"])
     game, settings = games[key], Settings(name, **given)
-    tidied, values = plain(values_of(settings)), plain(values_of(settings.completed(game)))
+    completed = settings.completed(game)
+    tidied, values = plain(values_of(settings)), plain(values_of(completed))
     values["options"] = plain(compiled(game).arguments())
-    named = (value if isinstance(value, list) else [value] for key, value in values.items() if key in _BOT_FIELDS)
-    bots = tuple(dict.fromkeys(spec for specs in named for spec in specs if spec not in (None, SELF)))
-    networks = tuple(filter(_is_users_class, [values.get("network")]))
-    depends_on = dependencies.of_data(game, [*bots, *networks]) | dependencies.of_code(name, [*bots, *networks])
+    bots = tuple(dict.fromkeys([*opponents_to_measure(completed, game), str(completed.opponent)]))
+    bots = tuple(spec for spec in bots if spec != SELF)
+    networks = (values["network"],) if completed.network and NetworkSpec.parse(completed.network).classes else ()
+    depends_on = dependencies.of_data(game, bots) | dependencies.of_code(name, [*networks, *bots])
     for spec in bots:
         if (parsed := parse(spec)).kind in ("built_in", "checkpoint") and not parsed.runs_users_python:
             agents.make(spec).check(game)
     complete = {key: value for key, value in values.items() if key not in (*FREE_TO_CHANGE, "seed", "out", "resume")}
     is_users = any(parse(spec).runs_users_python for spec in (*bots, *networks))
     return Setting(label, {key: tidied[key] for key in given}, complete, bots, networks, is_users, depends_on)
-
-
-def _is_users_class(network: Any) -> bool:
-    try:
-        return parse(network).kind == "user"
-    except ValueError:  # It is a built-in network, or none.
-        return False

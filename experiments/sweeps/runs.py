@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from experiments import folders
-from experiments.training.evaluation import EVALUATION_FILE
+from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE
 
 SWEEP = "sweep"
-_PROGRESS_FILE, _MEASUREMENTS_FILE = "progress.csv", "measurements.csv"
+_PROGRESS_FILE = "progress.csv"
 _MOST_LOGGED_GAMES = 120
 
 
@@ -48,7 +48,7 @@ class Run:
         games = min(_number(config.get("eval_games")) or math.inf, _MOST_LOGGED_GAMES)
         logged = [{**row, "opponent": str(config.get("yardstick", "greedy")), "games": str(games)} for row in log]
         curves: dict[str, dict[float, Measurement]] = {}
-        for opponent, point in _measurements(_rows(folder / _MEASUREMENTS_FILE) or logged):
+        for opponent, point in _measurements(_rows(folder / MEASUREMENTS_FILE) or logged):
             curves.setdefault(opponent, {})[point.steps] = point
         # A final measurement is out of date once the run has gone on, or has been given a larger budget.
         least = max(steps, _number(config.get("steps")) or 0)

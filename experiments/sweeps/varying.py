@@ -67,7 +67,7 @@ def _split(text: str) -> list[Any]:
 
 def _read(game: str, name: str, value: Any) -> tuple[str, Any]:
     """The field or option that a name stands for, and the value, as `train` would read them from its flags."""
-    kinds = {**option_types(game_class(game)), **field_types(Settings)}
+    kinds = {**field_types(Settings), **option_types(game_class(game))}
     if name in _FIXED:
         advice = "use --seeds" if name == "seed" else "runs are not compared by it"
         raise ValueError(f"it cannot be varied: {advice}")

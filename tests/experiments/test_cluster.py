@@ -42,6 +42,19 @@ class Traveller:
         return choose(state, int(self.book))
 """
 
+NET = """
+import torch
+from layers import Linear
+
+class Net(torch.nn.Module):
+    def __init__(self, game, observation_space, bias):
+        super().__init__()
+        self.layer = Linear(observation_space.shape[0], 4, bias=bias == "1")
+
+    def forward(self, observation):
+        return self.layer(observation).split(2, dim=1)
+"""
+
 
 def wait_until(condition):
     deadline = time.monotonic() + 120
@@ -139,10 +152,13 @@ def test_a_cluster_trains_the_same_runs_with_no_shared_files_and_a_worker_killed
     start("third", "worker", "--nthreads", "1", "--no-nanny")
     home = write_home(tmp_path)
     shutil.copy(DATA / "pebbles.py", home)
+    (home / "nets").mkdir()
+    (home / "nets" / "net.py").write_text(NET)
+    (home / "nets" / "layers.py").write_text("from torch.nn import Linear")
     monkeypatch.chdir(home)
     game, rival = "pebbles.py:Plain", f"bots/traveller.py:Traveller:book={home / 'book.txt'}"
     common = {"steps": 128, "num_envs": 8, "rollout_steps": 8, "eval_games": 20, "seeds": 1, "quiet": True}
-    common |= {"opponent": rival, "vary": {"epochs": [1, 2]}}
+    common |= {"opponent": rival, "observation": "flat", "vary": ["network=mlp,nets/net.py:Net:bias=1"]}
     local = sweep.run(sweep.Settings(game, out=tmp_path / "local", workers=1, **common)).folder
     with far_from(home, site, victim="third"):
         far = sweep.run(sweep.Settings(game, out=tmp_path / "far", scheduler=address, **common)).folder
@@ -150,10 +166,10 @@ def test_a_cluster_trains_the_same_runs_with_no_shared_files_and_a_worker_killed
     names = [path.relative_to(local) for pattern in ("*.csv", "*.svg", "**/*.json") for path in local.glob(pattern)]
     assert len(names) == 8
     assert {name: (far / name).read_text() for name in names} == {name: (local / name).read_text() for name in names}
-    here, there = (min(folder.glob("1-*")) for folder in (local, far))
+    here, there = (min(folder.glob("2-*")) for folder in (local, far))
     assert (there / "report.html").exists()
     assert Checkpoint.load(there).notes == Checkpoint.load(here).notes
-    agents.make(there).check(make_game(game, {}))
+    agents.make(f"{there}:network=nets/net.py:Net").check(make_game(game, {}))
     assert train.run(train.Settings(game, out=there, resume=True, steps=192)).steps == 192
 
 

@@ -147,7 +147,7 @@ def test_names_have_only_what_differs_and_a_missing_key_is_its_default(fake, com
     by_value = {"algo": "mcts", "epochs": 2, "batch_size": 512, "learning_rate": 0.002, "exploration": 0.03}
     results = compare([fake(0.5, 0), older, fake(0.5, 0, opponent="self", **by_value)])
     assert [row.seeds for row in results.summary] == [2, 1]
-    assert [row.setting for row in results.summary] in (["algo=ppo", "algo=mcts"], ["algo=ppo", "algo=value"])
+    assert [row.setting for row in results.summary] == ["algo=ppo", "algo=mcts"]
 
 
 def test_other_games_and_options_are_never_pooled(fake, compare):

@@ -15,7 +15,7 @@ from experiments.sweeps.varying import read_variations
 from tilecore.formats.commands import flags
 
 GAME = f"{DATA / 'pebbles.py'}:Plain"
-TINY = {"steps": 256, "num_envs": 8, "rollout_steps": 16, "eval_games": 40, "checkpoint_seconds": 0}
+TINY = {"steps": 256, "num_envs": 8, "rollout_steps": 4, "eval_games": 40, "checkpoint_seconds": 0}
 FIGURES = ("summary.csv", "differences.csv", "curves.csv", "levels.csv", "curves.svg")
 MOODY = """
 import os
@@ -97,6 +97,7 @@ def test_runs_that_fail_are_reported_and_the_others_go_on(tmp_path):
     ("vary", "expected"),
     [
         (["reward=shaped, win", "num-envs=1e2"], {"reward": ["shaped", "win"], "num_envs": [100]}),
+        (["gae-lambda=0.9", "network=mlp:width=8,conv"], {"trace_decay": [0.9], "network": ["mlp:width=8", "conv"]}),
         (["players=2", "players=3,"], {"players": [2, 3]}),
         (["opponent=mcts:sims=9,c=2,b.py:B:at=a:b,self"], {"opponent": ["mcts:sims=9,c=2", "b.py:B:at=a:b", "self"]}),
         (['opponent=["exec:run a,b", null]'], {"opponent": ["exec:run a,b", None]}),
