@@ -69,11 +69,17 @@ class Results:
     """The rows of each table that a comparison writes."""
 
     folder: Path
+    """Where the files are."""
     summary: list[Summary]
+    """`setting`, `opponent`, `seeds`, `win_rate`, `low` and `high`. With one seed the bounds are `None`."""
     differences: list[Difference]
+    """`setting`, `other`, `opponent`, `difference`, `low` and `high`."""
     curves: list[Point]
+    """`setting`, `opponent`, `steps`, `win_rate`, `low` and `high`."""
     levels: list[Level]
+    """`setting`, `opponent`, `level`, `seeds`, `reached`, `median_steps`, `fewest_steps` and `most_steps`."""
     warnings: list[str]
+    """Which runs were left out, and what else limits the comparison."""
     failed: dict[str, str]
     """Why each of a sweep's runs that failed did, by the name of its folder."""
 
