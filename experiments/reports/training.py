@@ -14,12 +14,17 @@ from experiments import folders
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
-from experiments.training.evaluation import EVALUATION_FILE
+from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE
 from tilecore.formats.commands import quoted
 
 Row = dict[str, float]
 _MOST_POINTS = 1000
 _ROUNDING = 1e-5  # The log keeps six figures.
+_OF_PPO = {
+    "approx_kl": "KL divergence of an update",
+    "clip_fraction": "Clip fraction",
+    "explained_variance": "Explained variance",
+}
 _FINAL = {"steps", "games", "win_rate", "win_rate_low", "win_rate_high"}
 
 
@@ -70,20 +75,36 @@ def _series(rows: list[Row], *names: str) -> list[Any]:
     return found[::-1][:: 1 + len(found) // _MOST_POINTS][::-1]
 
 
-def _charts(rows: list[Row], yardstick: str, search: str) -> dict[str, Markup]:
+def _measurements(folder: Path) -> dict[str, list[Row]]:
+    against: dict[str, list[Row]] = {}
+    for cells in _read_table(folder / MEASUREMENTS_FILE):
+        if "steps" in (row := _numbers(cells)):
+            against.setdefault(cells.get("opponent") or "", []).append(row)
+    return against
+
+
+def _charts(rows: list[Row], against: dict[str, list[Row]], search: str) -> dict[str, Markup]:
     losses = dict.fromkeys(name for row in rows for name in row if name.endswith("_loss"))
-    interval = _series(rows, "win_rate_low", "win_rate_high")
-    wanted: list[tuple[str, str, dict[str, Any]]] = [
-        (
-            f"Win rate against {yardstick}{search}, with its 95% interval",
-            "win_rate",
-            {"band": interval, "including": (0, 1), "label": percent},
+    wanted: list[tuple[str, Any, dict[str, Any]]] = [
+        *(
+            (
+                f"Win rate against {opponent}{search}, with its 95% interval",
+                _series(points, "win_rate"),
+                {"band": _series(points, "win_rate_low", "win_rate_high"), "including": (0, 1), "label": percent},
+            )
+            for opponent, points in against.items()
         ),
-        (f"Mean score{search}", "mean_score", {}),
-        *((name.replace("_", " ").capitalize(), name, {}) for name in losses),
-        ("Steps a second", "steps_per_second", {"including": (0,)}),
+        (f"Mean score{search}", _series(rows, "mean_score"), {}),
+        *((name.replace("_", " ").capitalize(), _series(rows, name), {}) for name in losses),
+        *((title, _series(rows, name), {}) for name, title in _OF_PPO.items()),
+        ("Steps a second", _series(rows, "steps_per_second"), {"including": (0,)}),
     ]
-    return {title: curve(title, points, **style) for title, name, style in wanted if (points := _series(rows, name))}
+    return {title: curve(title, points, **style) for title, points, style in wanted if points}
+
+
+def _listed(value: Any) -> Any:
+    """A list of specs, or the names of the files that a run depends on, as one line."""
+    return ", ".join(map(str, value)) if isinstance(value, list | dict) else value
 
 
 def write_training_report(folder: str | os.PathLike[str]) -> Path:
@@ -97,6 +118,8 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     components = options.pop("components") if isinstance(options.get("components"), dict) else None
     shortfall = _shortfall(config, latest)
     final = {} if shortfall else _final(folder, latest.get("steps"))
+    others = {name: points for name, points in _measurements(folder).items() if name != folders.text_cell(yardstick)}
+    against = {yardstick: rows, **others}
     algorithm = ALGORITHMS.get(config.get("algo", ""))
     search = " with no search" if algorithm and algorithm.searches else ""
     return write_report(
@@ -110,6 +133,6 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
         yardstick=yardstick,
         search=search,
         players=options.get("players", 2),
-        charts=_charts(rows, yardstick, search),
-        settings=config,
+        charts=_charts(rows, against, search),
+        settings={name: _listed(value) for name, value in config.items()},
     )

@@ -94,7 +94,7 @@ class Settings(_NotingArguments):
         "the bots to measure against (default: the yardsticks, and --opponent)", None, metavar="SPEC"
     )
     eval_every: Annotated[int, Between(1, MAX_STEPS)] | None = setting(
-        "steps between measurements (default: few at first, and then more)", None, metavar="STEPS"
+        "steps between measurements (default: they are close at first, and then further apart)", None, metavar="STEPS"
     )
     _absent: InitVar[tuple[str, ...]] = ()
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
