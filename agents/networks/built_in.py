@@ -87,7 +87,7 @@ class Conv(nn.Module):
         self,
         game: Game,
         observation_space: spaces.Space[Any],
-        channels: str = "16",
+        channels: str = "8",
         depth: str = "1",
         width: str = "64",
     ) -> None:

@@ -135,6 +135,8 @@ class Settings(_NotingArguments):
             "opponent": SELF if algorithm.is_self_play else yardsticks(game)[0],
         }
         if "network" in defaults:
+            if game.action_planes and self.observation in (None, "relative_planes"):
+                defaults["network"] = "conv"
             is_conv = NetworkSpec.parse(self.network or defaults["network"]).name == "conv"
             defaults["observation"] = "relative_planes" if is_conv else "relative"
         if self.minutes is not None:

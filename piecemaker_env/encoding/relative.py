@@ -22,7 +22,7 @@ _CLOSED, _MATCHING, _JOINED, _FIRST_LAYER = range(0, 4 * TURNS, TURNS)
 _EMPTY = _FIRST_LAYER + LAYERS
 _LENGTH, _BOARD_PLANES = _EMPTY + 1, _EMPTY + 2
 _PIECES = SLOTS + 1 + SINGLES_EACH + 1  # In the order of the actions that pick them up, and then the one in hand.
-_PIECE_FACTS, _CHAIN_FACTS, _SEAT_FACTS = LAYERS + 3, 5, 5
+_PIECE_FACTS, _CHAIN_FACTS, _SEAT_FACTS = LAYERS + 4, 5, 5
 
 
 def relative_shapes(players: int, size: int) -> dict[str, tuple[int, ...]]:
@@ -83,24 +83,35 @@ def _write_board(rules: Struct, own: Struct, out: Array) -> None:
 
 
 @kernel
-def _write_piece(rules: Struct, own: Struct, open_lengths: Array, kind: int, out: Array, start: int) -> int:
-    if kind != NOTHING:
-        face, alike = rules.kinds[kind].faces[0], 0
-        for layer in range(LAYERS):
-            put(out, start + layer, min(1.0, popcount(face.layers[layer]) / 3))
-        for element in range(ELEMENTS):
-            alike += open_lengths[element] * popcount(face.layers[element] | face.layers[STAR])
-        write_facts(
-            out, start + LAYERS, (popcount(face.cells) / 4, np.float64(fits(rules, kind, own.empty)), alike / 24)
-        )
-    return start + _PIECE_FACTS
+def _reach(rules: Struct, own: Struct, chains: Array, kind: int) -> tuple[int, int]:
+    """The most cells that the piece can add to the longest chains: plainly, and each times its chain's length."""
+    piece, most, most_by_length = rules.kinds[kind], 0, 0
+    for turns in range(piece.distinct_turns):
+        face = piece.faces[turns]
+        anchors = fitting_anchors(face, own.empty)
+        while anchors:
+            bit = lowest_bit(anchors)
+            anchors &= anchors - 1
+            added = by_length = 0
+            for element in range(ELEMENTS):
+                new = (face.layers[element] | face.layers[STAR]) << bit
+                touching = new & beside(chains[element])
+                if touching:
+                    cells = popcount(flood(touching, new))
+                    added, by_length = added + cells, by_length + cells * popcount(chains[element])
+            most, most_by_length = max(most, added), max(most_by_length, by_length)
+    return most, most_by_length
 
 
 @kernel
-def _open_length(rules: Struct, own: Struct, element: int) -> int:
-    """The length of an element's longest chain, if that touches an empty cell."""
-    chain, _, _ = two_longest(rules, own.layers[element] | own.layers[STAR])
-    return popcount(chain) if beside(chain) & own.empty else 0
+def _write_piece(rules: Struct, own: Struct, chains: Array, kind: int, out: Array, start: int) -> int:
+    if kind != NOTHING:
+        face, (most, by_length) = rules.kinds[kind].faces[0], _reach(rules, own, chains, kind)
+        for layer in range(LAYERS):
+            put(out, start + layer, min(1.0, popcount(face.layers[layer]) / 3))
+        facts = (popcount(face.cells) / 4, np.float64(fits(rules, kind, own.empty)), most / 5, by_length / 24)
+        write_facts(out, start + LAYERS, facts)
+    return start + _PIECE_FACTS
 
 
 @kernel
@@ -126,15 +137,15 @@ def observe_relative(rules: Struct, state: Struct, seat: int, out: Array) -> Non
         _write_placements(rules, own, hand, out)
     _write_board(rules, own, out)
 
-    at, lengths = _BOARD_PLANES * rules.cells, local_array(ELEMENTS, np.int64)
+    at, chains = _BOARD_PLANES * rules.cells, local_array(ELEMENTS, np.int64)
     for element in range(ELEMENTS):
-        lengths[element] = _open_length(rules, own, element)
+        chains[element] = two_longest(rules, own.layers[element] | own.layers[STAR])[0]
     for slot in range(SLOTS):
-        at = _write_piece(rules, own, lengths, state.display[slot], out, at)
-    at = _write_piece(rules, own, lengths, own.held, out, at)
+        at = _write_piece(rules, own, chains, state.display[slot], out, at)
+    at = _write_piece(rules, own, chains, own.held, out, at)
     for number in range(SINGLES_EACH):
-        at = _write_piece(rules, own, lengths, own.extras[number], out, at)
-    at = _write_piece(rules, own, lengths, hand, out, at)
+        at = _write_piece(rules, own, chains, own.extras[number], out, at)
+    at = _write_piece(rules, own, chains, hand, out, at)
     for offset in range(players):
         at = _write_chains(rules, state.seats[(seat + offset) % players], out, at)
 
