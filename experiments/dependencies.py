@@ -49,15 +49,13 @@ def of_data(game: Game, specs: Iterable[str]) -> Hashes:
     return {name: sha256(path) for name, path in files.items() if os.path.isfile(path)}  # noqa: PTH113
 
 
-def of_code(
-    game: str, specs: Iterable[str], also_in: Iterable[Path] = (), classes: Iterable[tuple[str, str]] = ()
-) -> Hashes:
-    """The source of a user's game, bots and other `classes`, with all of the user's that it imports.
+def of_code(game: str, specs: Iterable[str], also_in: Iterable[Path] = ()) -> Hashes:
+    """The source of a user's game and bots, with all of the user's that it imports.
 
     Imports are read from the source, since one inside a function may not have run yet. `also_in` are folders
     that a bot in another process has put on its import path.
     """
-    classes = [*classes, *(named for spec in map(parse, specs) for named in spec.classes)]
+    classes = [named for spec in map(parse, specs) for named in spec.classes]
     if game not in BUILT_IN:
         classes.append(game.rpartition(":")[::2])
     folders = [*map(os.path.abspath, sys.path), *map(str, sorted(also_in))]

@@ -109,6 +109,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
     measured = opponents_to_measure(settings, game)
     specs = measured if settings.opponent == SELF else [*measured, str(settings.opponent)]
     network = NetworkSpec.parse(settings.network).classes if settings.network else []
+    specs = specs + [str(settings.network)] * len(network)  # It has the form of a spec of a user's bot.
     data = dependencies.of_data(game, specs)
 
     # Importing torch takes seconds, so mistakes are caught first.
@@ -130,7 +131,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
             "yardstick": measured[0],
             "started_with": started_with,
             **({"resumed_with": resumed_with} if resumed_with else {}),
-            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs, classes=network)),
+            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs)),
         }
         if asked.resume:
             loop.restore()

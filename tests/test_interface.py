@@ -12,9 +12,8 @@ from maori_env import Maori
 from tilecore import Adapters
 
 MODULES = {
-    "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Positions
-        Record Setup State Struct check_game kernel
-        read_records""",
+    "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Positions Record Setup State Struct
+        check_game kernel read_records""",
     "tilecore.kit": """ROW AtMost Between Bitboard ComponentFormat ComponentSet ComponentSource Numbering Rows around
         assign beside clear clone end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair
         popcount run""",
@@ -23,6 +22,8 @@ MODULES = {
     "agents": "Agent Rating Search make",
     "experiments.train": "Result Settings run",
     "experiments.tournament": "Results Settings read_results run",
+    "experiments.sweep": "Results Settings run",
+    "experiments.compare": "Results Settings run",
     "experiments.reports": "write_tournament_report write_training_report",
 }
 GAME = """name kernels observation_version component_format players options num_actions

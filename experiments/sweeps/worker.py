@@ -29,7 +29,7 @@ class Importer(Host):
     """Loads a setting's bots and network, to learn which files they are made of."""
 
     def __init__(self, plan: Plan, setting: Setting) -> None:
-        super().__init__(plan)  # type: ignore[arg-type]
+        super().__init__(plan)
         for spec in map(parse, setting.networks):
             load_class(spec.source, spec.class_name)
         for bot in setting.bots:

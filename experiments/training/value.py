@@ -39,7 +39,7 @@ class ValueTrainer(Trainer):
         self._games = np.repeat(compiled(game).start, settings.num_envs)
         self._parallel = ParallelFor(settings.threads)
         if settings.rollout_steps < 2:
-            raise ValueError("--algo mcts learns from one move to the next, so --rollout-steps must be 2 or more")
+            raise ValueError("--algo value learns from one move to the next, so --rollout-steps must be 2 or more")
 
     def compile(self) -> None:
         positions, _, _ = self._play(0, ParallelFor(1))

@@ -15,7 +15,6 @@ from agents.checkpoints import Checkpoint
 from experiments import folders, tournament, train
 from experiments.arena.games_file import GamesFile
 from experiments.play.archive import Archive
-from experiments.training import memory
 from experiments.training.loop import Loop
 from tilecore import read_records
 from tilecore.compiled import compiled
@@ -175,7 +174,7 @@ def test_a_batch_too_large_for_the_memory_is_refused_at_once(tmp_path, monkeypat
             if size > 4e9:
                 raise MemoryError
 
-    monkeypatch.setattr(memory, "np", SmallMachine)
+    monkeypatch.setattr("experiments.training.trainer.np", SmallMachine)
     with pytest.raises(ValueError, match=r"--num-envs 65,536 with --rollout-steps 4 needs about \d+\.\d GB"):
         training(tmp_path / "run", "maori", num_envs=65536, rollout_steps=4)
     assert not list(tmp_path.iterdir())

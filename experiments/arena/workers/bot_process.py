@@ -14,7 +14,7 @@ import numpy as np
 import agents
 from agents.external.program import ProgramBot, ProgramFailure
 from agents.specs import parse
-from experiments.arena.event import Event
+from experiments.arena.event import Event, Work
 from experiments.arena.workers import children
 from experiments.arena.workers.children import Child
 from tilecore import IllegalMove, State
@@ -134,9 +134,9 @@ class _PythonProcess(BotProcess):
 class Host:
     """The child's side: a process that holds the game, and can say which files it took."""
 
-    def __init__(self, event: Event) -> None:
+    def __init__(self, work: Work) -> None:
         self._own_packages = {name.partition(".")[0] for name in sys.modules}
-        self.game = event.load_game()
+        self.game = work.load_game()
 
     def source_files(self) -> list[Path]:
         files = neighbours.reserved_files()
