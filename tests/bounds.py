@@ -17,15 +17,16 @@ from tilecore.jit.simd import dot, load
 from tilecore.jit.stack import clone, local_array, local_record
 from tilecore.kernels.chance import deal, shuffle
 from tilecore.kernels.encoding import write_actions_row
-from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, play, score
+from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, observe_relative, play, score
 from tilecore.kernels.policies import greedy_action, random_action
 from tilecore.kernels.rng import RNG, seed_stream
 from tilecore.kernels.sparse import SPARSE_INPUTS
+from tilecore.observations import Observer
 from tilecore.state import run
 
 
 @kernel
-def play_and_look(rulebook, start, flat, width, described, input_count, seed):
+def play_and_look(rulebook, start, flat, relative, width, described, input_count, seed):
     rules, state, rng, sparse = rulebook[0], clone(start[0]), local_record(RNG), local_record(SPARSE_INPUTS)
     streams = local_array(MAX_PILES, RNG)
     shuffle(streams, seed)
@@ -34,6 +35,7 @@ def play_and_look(rulebook, start, flat, width, described, input_count, seed):
     while True:
         for seat in range(rules.players):
             observe(rules, state, seat, flat)
+            observe_relative(rules, state, seat, relative)
             write_actions_row(rules, state, seat, width, described)
             sparse.input_count, sparse.marks, sparse.parts = input_count, 0, 0
             inputs(rules, state, seat, sparse)
@@ -60,7 +62,13 @@ for game_class in GAMES:
             np.zeros(compiled(game).observation_size, np.float32),
             np.zeros(width + actions * (width + 1), np.float32),
         )
-        arguments = (flat, width, described, compiled(game).input_count)
+        arguments = (
+            flat,
+            np.zeros(Observer(game, "relative").size, np.float32),
+            width,
+            described,
+            compiled(game).input_count,
+        )
         assert all(np.isfinite(run(play_and_look, game.new(), *arguments, seed)) for seed in (0, 1))
 
 # What is written once for all games is checked on the one whose kernels compile soonest.
@@ -73,6 +81,7 @@ runner.MAX_NODES = 4200  # So the tree fills up.
 weights = np.random.default_rng(0).normal(0, 0.1, network_shape(game)).astype(np.float32)
 for bot in (
     agents.make("mcts:sims=400,rollout=random"),
+    agents.Search(lambda leaves: (leaves.action_mask() * 1.0, leaves.rewards()), sims=60, seed=0),
     ValueAgent(Checkpoint.of(game, "mcts", 0, {"network": weights}), {"sims": "60"}, 0),
 ):
     assert all(bot.analyse(state) for state in decisions(game, 0))

@@ -99,7 +99,9 @@ def test_an_option_named_components_need_not_be_a_file(command):
     assert command(tournament, f"{line} --components 3")[0] == 0
     assert tournament.read_results("match").config["rules"]["components"] == 3
     assert "it has rules" in command(tournament, f"{line} --resume")[1]
-    assert command(train, "wide.py:Parted --components 3 --steps 8 --num-envs 2 --rollout-steps 4 --eval-games 2")[0] == 0
+    assert (
+        command(train, "wide.py:Parted --components 3 --steps 8 --num-envs 2 --rollout-steps 4 --eval-games 2")[0] == 0
+    )
 
 
 @pytest.mark.parametrize("bug", ["int('seven')", "{}['key']", "open('absent')", "np.zeros(2).reshape(3)"])

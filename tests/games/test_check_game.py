@@ -22,6 +22,7 @@ FAULTS = {
     (ABOVE_ONE := 6): r"`observe` must write values from 0 to 1, and out\[0\] is 2.0",
     (NAN := 7): r"`observe` must write values from 0 to 1, and out\[0\] is nan",
     (PAST_OUT := 8): "`observe` must stay within its arrays.*observation makes `out` 1 long",
+    (PAST_RELATIVE := 99): "`observe_relative` must stay within its arrays.*relative_observation makes `out` 1 long",
     (PAST_FIELD := 9): "`play` must stay within its arrays",
     (ZERO_WEIGHTS := 10): "the sum of the weights of `odds` must be an integer from 1",
     (NEGATIVE_WEIGHT := 11): "the weight that `odds` gives 'tails'.*not -1",
@@ -130,6 +131,11 @@ def observe(rules, state, seat, out):
 
 
 @kernel
+def observe_relative(rules, state, seat, out):
+    out[int(has(rules, state, PAST_RELATIVE))] = 1
+
+
+@kernel
 def features(rules, state, seat, out):
     out[1 + has(rules, state, PAST_FEATURES)] = np.inf if has(rules, state, NAN_FEATURE) else state.stones
 
@@ -168,7 +174,21 @@ class Nim(Game):
 
     stones: int = 12
     fault: int = 0
-    kernels = (legal, play, odds, pile, score, tiebreak, observe, features, inputs, forecast, worths, is_opening)
+    kernels = (
+        legal,
+        play,
+        odds,
+        pile,
+        score,
+        tiebreak,
+        observe,
+        observe_relative,
+        features,
+        inputs,
+        forecast,
+        worths,
+        is_opening,
+    )
 
     def setup(self):
         return Setup(
@@ -177,6 +197,7 @@ class Nim(Game):
             action_names=["take 1", "take 2", "take 3"],
             outcome_names=[["heads", "tails"]],
             observation={"stones": (1,)},
+            relative_observation={"one": (1,)},
             feature_count=2,
             input_count=NUMBERING.count,
             max_margin=1,

@@ -17,6 +17,7 @@ from tilecore.jit import Array
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_OUTCOMES, OVER
 from tilecore.kernels.results import MAX_POINTS, TIEBREAK_SPAN
 from tilecore.kernels.sparse import SPARSE_INPUTS
+from tilecore.observations import observer_of
 from tilecore.options import plain
 from tilecore.state import State, history
 
@@ -167,6 +168,10 @@ class _Checker:
         out = np.zeros(compiled(self._game).observation_size, np.float32)
         self._prober.read("observe", self.state.position, seat, out)
         require("observe", out, (out >= 0) & (out <= 1), "values from 0 to 1")
+        if compiled(self._game).supplies("observe_relative"):
+            out = np.zeros(observer_of(self._game, "relative").size, np.float32)
+            self._prober.read("observe_relative", self.state.position, seat, out)
+            require("observe_relative", out, (out >= 0) & (out <= 1), "values from 0 to 1")
         if compiled(self._game).supplies("features"):
             out = np.zeros(compiled(self._game).feature_count, np.float32)
             self._prober.read("features", self.state.position, seat, out)

@@ -16,6 +16,7 @@ from tilecore.kernels.hooks import (
     is_opening,
     legal,
     observe,
+    observe_relative,
     odds,
     pile,
     play,
@@ -39,6 +40,11 @@ def _play(rulebook: Array, position: Array, move: int) -> None:
 @kernel
 def _score(rulebook: Array, position: Array, seat: int) -> Any:
     return score(rulebook[0], position[0], seat)
+
+
+@kernel
+def _observe_relative(rulebook: Array, position: Array, seat: int, out: Array) -> None:
+    observe_relative(rulebook[0], position[0], seat, out)
 
 
 @kernel
@@ -89,9 +95,11 @@ def _inputs(rulebook: Array, position: Array, seat: int, sparse: Array) -> None:
 _PROBES = {
     probe.__name__.removeprefix("_"): probe
     for probe in (
-        _legal, _play, _score, _observe, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast, _features, _inputs
+        _legal, _play, _score, _observe, _observe_relative, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast,
+        _features, _inputs,
     )
 }  # fmt: skip
+_SIZED_BY = {"observe": "observation", "observe_relative": "relative_observation", "features": "feature_count"}
 
 
 class Breach(Exception):
@@ -162,7 +170,7 @@ class Prober:
             if hook == "inputs" and (arguments[-1]["marks"] == MAX_MARKS or arguments[-1]["parts"] == MAX_PARTS):
                 limits = f"at most {MAX_MARKS:,} marks in at most {MAX_PARTS} parts"
                 raise Breach(f"`inputs` must stay within its arrays, and make {limits}") from None
-            sized_by = {"observe": "observation", "features": "feature_count"}.get(hook)
+            sized_by = _SIZED_BY.get(hook)
             size = f" (Setup's {sized_by} makes `out` {len(arguments[-1]):,} long)" if sized_by else ""
             raise Breach(f"`{hook}` must stay within its arrays, and it indexes one out of bounds{size}") from None
         except Exception as error:
