@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from experiments import folders
 from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE
+from tilecore.checks import brief
 
 SWEEP = "sweep"
 _PROGRESS_FILE = "progress.csv"
@@ -95,9 +96,14 @@ def _rows(path: Path) -> list[dict[str, str]]:
         rows = list(table)
     except csv.Error as error:
         raise ValueError(f"{path} is damaged: {error}") from None
-    if rows and "steps" not in (table.fieldnames or ()):
-        raise ValueError(f"{path} is damaged: it has no column called steps")
-    return [row for row in rows if None not in row.values()]  # A kill can tear the last row.
+    whole = [row for row in rows if None not in row.values()]  # A kill can tear the last row.
+    for name in ["steps"] if path.name == _PROGRESS_FILE else [*Measurement._fields, "opponent"]:
+        if rows and name not in (table.fieldnames or ()):
+            raise ValueError(f"{path} is damaged: it has no column called {name}")
+        for cell in (row.get(name) for row in whole if name != "opponent"):
+            if cell and _number(cell) is None:
+                raise ValueError(f"{path} is damaged: {brief(cell)} in the column {name} is not a plain number")
+    return whole
 
 
 def _number(cell: Any) -> float | None:

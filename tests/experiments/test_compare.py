@@ -190,3 +190,15 @@ def test_mistakes_are_named_and_overwrite_nothing(fake, compare, tmp_path):
     shutil.copytree(folder, tmp_path / "out")
     with pytest.raises(ValueError, match="another command"):
         compare([folder])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"steps": "1,000"}, "'1,000' in the column steps"), ({"win_rate": "56%"}, "'56%' in the column win_rate")],
+)
+def test_a_table_that_a_spreadsheet_has_reformatted_is_refused_and_not_thinned(tmp_path, change, message):
+    folder = shutil.copytree(DATA / "run-format-1-ppo", tmp_path / "run")
+    row = {"steps": 1000, "opponent": "greedy", "games": 200, "win_rate": 0.56, **change}
+    write_table(folder / "measurements.csv", [row.keys(), row.values()])
+    with pytest.raises(ValueError, match=message):
+        run(Settings((folder,), out=tmp_path / "out"))

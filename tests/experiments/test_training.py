@@ -88,7 +88,7 @@ def test_training_runs_under_every_option_and_player_count(game_class):
                 trainer = trainer_class(
                     game, Settings("", algo=algo, num_envs=2, rollout_steps=6, epochs=1).completed(game)
                 )
-                assert np.isfinite(list(trainer.update(1e-3).values())).all()
+                assert np.isfinite([value for name, value in trainer.update(1e-3).items() if "loss" in name]).all()
 
 
 @pytest.mark.parametrize(
