@@ -7,21 +7,23 @@ value and cut off at 1, since a network learns slowly from inputs that are all n
 import numpy as np
 
 from maori_env.engine.actions import FIRST_PLACE
-from maori_env.engine.board import across_land, islands_leaving, islands_of, matching_spaces, total
+from maori_env.engine.board import across_land, islands_leaving, islands_of, lay, matching_spaces, total
 from maori_env.engine.components import MARKET_SIDE
 from maori_env.engine.layout import ADVANCED, BERTHS, NOTHING, PHASES, TURNS
 from maori_env.engine.rules import PASSING_ROUNDS, free_steps, within_reach
 from maori_env.engine.scoring import kept_tiles, palm_points, score, whole_wreaths
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.jit.stack import clone
 from tilecore.kernels.bitboards import ROW, Bitboard, bits_of
 from tilecore.kernels.encoding import put, write_facts, write_plane
 
-# The first planes of `board` show where the tile in hand may go after each turn, as the `place` actions do.
-_JOINS, _CLOSES, _FACES_RIM, _EMPTY = range(TURNS, TURNS + 4)
-_PALMS = _EMPTY + 11  # After the bitboards of `_write_board`.
+# The first planes of `board` are four groups of one for each turn. Each matches the `place` actions cell for cell.
+_LEGAL, _SOUND, _COMPLETED, _WREATH, _JOINS = range(0, 5 * TURNS, TURNS)
+_EMPTY = _JOINS + 1
+_PALMS = _EMPTY + 12  # After the bitboards of `_write_board`.
 _BOATS, _BOARD_PLANES = _PALMS + 1, _PALMS + 2
-_TILE_FACTS, _SEAT_FACTS, _COUNTERS = 13, 11, 3
+_TILE_FACTS, _SEAT_FACTS, _COUNTERS = 12, 11, 3
 _OFFERS = BERTHS * MARKET_SIDE
 
 
@@ -51,37 +53,77 @@ def _facing_rim(rules: Struct, face: Struct) -> Bitboard:
 
 
 @kernel
-def _contacts(rules: Struct, board: Struct, kind: int) -> tuple[Bitboard, Bitboard]:
-    """Where a tile, with no land to the rim, would join an island, and where it would close a wreath."""
-    tile, joins, closes = rules.kinds[kind], 0, 0
+def _faced_by_halves(board: Struct) -> Bitboard:
+    return (board.wreath_east << 1) | (board.wreath_west >> 1)
+
+
+@kernel
+def _sound_spaces(rules: Struct, board: Struct, face: Struct, spoiled: Bitboard) -> Bitboard:
+    """Where the tile matches, and its island could still be completed."""
+    return matching_spaces(rules, board, face) & ~_facing_rim(rules, face) & ~spoiled
+
+
+@kernel
+def _wreath_spaces(rules: Struct, board: Struct, face: Struct) -> tuple[Bitboard, Bitboard]:
+    """Where the tile's half wreath would close a wreath, and where it would face an empty space."""
+    empty = rules.water & ~board.laid
+    closing = ((face.wreath_west * board.wreath_east) << 1) | ((face.wreath_east * board.wreath_west) >> 1)
+    return closing, ((face.wreath_west * empty) << 1) | ((face.wreath_east * empty) >> 1)
+
+
+@kernel
+def _completed(rules: Struct, board: Struct, face: Struct, bit: int) -> tuple[int, int]:
+    """The tiles and the palm points of the island that a sound placement would complete, or zeros."""
+    after = clone(board)
+    lay(after, face, bit)
+    island = islands_of(after, 1 << bit)
+    if across_land(after, island) & ~after.laid:
+        return 0, 0
+    return popcount(island), palm_points(rules, after, island, island if island & after.hut else 0)
+
+
+@kernel
+def _write_tile(rules: Struct, board: Struct, spoiled: Bitboard, kind: int, out: Array, start: int) -> None:
+    tile, fits, joins, closes, opens, tiles, points = rules.kinds[kind], 0, 0, 0, 0, 0, 0
+    for turns in range(tile.distinct_turns):
+        spaces = _sound_spaces(rules, board, tile.faces[turns], spoiled)
+        closing, opening = _wreath_spaces(rules, board, tile.faces[turns])
+        joining = spaces & across_land(board, board.laid)
+        fits, joins, closes, opens = (
+            fits | spaces,
+            joins | joining,
+            closes | (spaces & closing),
+            opens | (spaces & opening),
+        )
+        while joining:
+            size, palms = _completed(rules, board, tile.faces[turns], lowest_bit(joining))
+            tiles, points, joining = max(tiles, size), max(points, palms), joining & (joining - 1)
+    face = tile.faces[0]
+    edges, palms = face.north + face.east + face.south + face.west, total(face.palms, 1)
+    at = write_facts(
+        out, start, (1.0, edges / 3, palms / 3, total(face.boats, 1) / 2, tile.shells / 3, tiles / 3, points / 8)
+    )
+    write_facts(out, at, (face.hut != 0, fits != 0, joins != 0, closes != 0, opens != 0))
+
+
+@kernel
+def _write_hand(rules: Struct, own: Struct, spoiled: Bitboard, kind: int, out: Array) -> None:
+    tile, board, reach = rules.kinds[kind], own.board, within_reach(rules, own, own.shells)
     for turns in range(tile.distinct_turns):
         face = tile.faces[turns]
-        spaces = matching_spaces(rules, board, face) & ~_facing_rim(rules, face)
-        halves = ((face.wreath_west * board.wreath_east) << 1) | ((face.wreath_east * board.wreath_west) >> 1)
-        joins, closes = joins | (spaces & across_land(board, board.laid)), closes | (spaces & halves)
-    return joins, closes
-
-
-@kernel
-def _write_tile(rules: Struct, board: Struct, kind: int, out: Array, start: int) -> None:
-    face = rules.kinds[kind].faces[0]
-    joins, closes = _contacts(rules, board, kind)
-    at = write_facts(out, start, (1, face.north, face.east, face.south, face.west, face.wreath_east, face.wreath_west))
-    at = write_facts(out, at, (total(face.palms, 1) / 3, total(face.boats, 1) / 2, rules.kinds[kind].shells / 3))
-    write_facts(out, at, (face.hut != 0, joins != 0, closes != 0))
-
-
-@kernel
-def _write_hand(rules: Struct, own: Struct, kind: int, out: Array) -> None:
-    tile, reach, facing_rim = rules.kinds[kind], within_reach(rules, own, own.shells), 0
-    for turns in range(tile.distinct_turns):
-        spaces = matching_spaces(rules, own.board, tile.faces[turns]) & reach
-        write_plane(out, turns * rules.cells, spaces, rules.cell_of)
-        facing_rim |= spaces & _facing_rim(rules, tile.faces[turns])
-    joins, closes = _contacts(rules, own.board, kind)
-    write_plane(out, _JOINS * rules.cells, joins & reach, rules.cell_of)
-    write_plane(out, _CLOSES * rules.cells, closes & reach, rules.cell_of)
-    write_plane(out, _FACES_RIM * rules.cells, facing_rim, rules.cell_of)
+        legal, sound = matching_spaces(rules, board, face) & reach, _sound_spaces(rules, board, face, spoiled) & reach
+        closing, opening = _wreath_spaces(rules, board, face)
+        write_plane(out, (_LEGAL + turns) * rules.cells, legal, rules.cell_of)
+        write_plane(out, (_SOUND + turns) * rules.cells, sound, rules.cell_of)
+        while sound:
+            bit = lowest_bit(sound)
+            sound &= sound - 1
+            cell = turns * rules.cells + rules.cell_of[bit]
+            put(out, _WREATH * rules.cells + cell, 1.0 if (closing >> bit) & 1 else ((opening >> bit) & 1) / 3)
+            if (across_land(board, board.laid) >> bit) & 1:
+                size, palms = _completed(rules, board, face, bit)
+                put(out, _COMPLETED * rules.cells + cell, min(1.0, (size + palms) / 8))
+    write_plane(out, _JOINS * rules.cells, across_land(board, board.laid) & rules.water & ~board.laid, rules.cell_of)
 
 
 @kernel
@@ -89,7 +131,7 @@ def _write_board(rules: Struct, own: Struct, out: Array) -> None:
     board, laid = own.board, own.board.laid
     # fmt: off
     planes = (
-        rules.water & ~laid, rules.atoll, own.small_boat, laid & ~kept_tiles(board),
+        rules.water & ~laid, _faced_by_halves(board) & ~laid, rules.atoll, own.small_boat, laid & ~kept_tiles(board),
         board.north, board.east, board.south, board.west, board.wreath_east, board.wreath_west, board.hut,
     )
     # fmt: on
@@ -103,7 +145,7 @@ def _write_board(rules: Struct, own: Struct, out: Array) -> None:
 
 
 @kernel
-def _write_market(rules: Struct, state: Struct, own: Struct, out: Array, start: int) -> None:
+def _write_market(rules: Struct, state: Struct, own: Struct, spoiled: Bitboard, out: Array, start: int) -> None:
     """Each tile that the observer could pay to take from where the ship is, and its price."""
     free = free_steps(rules, own)
     for steps in range(1, min(BERTHS, free + own.shells) + 1):
@@ -115,7 +157,7 @@ def _write_market(rules: Struct, state: Struct, own: Struct, out: Array, start: 
             if rules.kinds[kind].volcano:
                 break
             offer = start + ((steps - 1) * MARKET_SIDE + depth) * (_TILE_FACTS + 1)
-            _write_tile(rules, own.board, kind, out, offer)
+            _write_tile(rules, own.board, spoiled, kind, out, offer)
             put(out, offer + _TILE_FACTS, min(1.0, (fare + depth) / 4))
 
 
@@ -134,7 +176,7 @@ def _write_seat(rules: Struct, state: Struct, seat: int, out: Array, start: int)
         popcount(unfinished) / 5,
         palm_points(rules, board, unfinished, islands_of(board, board.hut)) / 12,
         popcount(across_land(board, unfinished) & empty) / 4,
-        popcount(((board.wreath_east << 1) | (board.wreath_west >> 1)) & empty) / 2,
+        popcount(_faced_by_halves(board) & empty) / 2,
         (whole_wreaths(board, board.laid) - whole_wreaths(board, kept)) / 2,
         popcount(dead) / 4,
     )
@@ -146,14 +188,15 @@ def observe_relative(rules: Struct, state: Struct, seat: int, out: Array) -> Non
     own, players = state.seats[seat], rules.players
     market = _BOARD_PLANES * rules.cells
     tiles = market + _OFFERS * (_TILE_FACTS + 1)
+    spoiled = across_land(own.board, islands_leaving(own.board, rules.water))  # A tile there joins a dead island.
     _write_board(rules, own, out)
     if state.mover == seat and state.hand != NOTHING:
-        _write_hand(rules, own, state.hand, out)
-        _write_tile(rules, own.board, state.hand, out, tiles)
+        _write_hand(rules, own, spoiled, state.hand, out)
+        _write_tile(rules, own.board, spoiled, state.hand, out, tiles)
     elif state.ship != NOTHING:
-        _write_market(rules, state, own, out, market)
+        _write_market(rules, state, own, spoiled, out, market)
     if own.stored != NOTHING:
-        _write_tile(rules, own.board, own.stored, out, tiles + _TILE_FACTS)
+        _write_tile(rules, own.board, spoiled, own.stored, out, tiles + _TILE_FACTS)
 
     at = tiles + 2 * _TILE_FACTS
     out[at + state.phase] = out[at + PHASES + (state.mover - seat) % players] = 1
