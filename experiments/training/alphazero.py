@@ -13,6 +13,8 @@ import agents
 from tilecore import Positions
 
 VALUE_WEIGHT = 4.0  # TD errors are small beside the policy's loss.
+# Each search sharpens the policy that it was given. Unless targets are softened, it soon has no doubts left to search.
+TARGET_POWER = 0.6
 
 
 class Examples(NamedTuple):
@@ -52,11 +54,8 @@ class AlphaZero:
             positions.append(games[:])
             policies.append(result.policy)
             is_random = rng.random(len(games)) < self.random_moves
-            games.play(
-                np.where(
-                    is_random, (games.action_mask() * (1 + rng.random(result.policy.shape))).argmax(1), result.action
-                )
-            )
+            any_legal = (games.action_mask() * (1 + rng.random(result.policy.shape))).argmax(axis=1)
+            games.play(np.where(is_random, any_legal, result.action))
             games.deal(rng)
             lead = np.tanh(_margins(games.scores()) / typical_margin, dtype=np.float32)
             steps.append((result.value, is_random[:, None], games.is_over[:, None], games.rewards(), lead))
@@ -72,7 +71,8 @@ class AlphaZero:
 
     def learn(self, played: list[Examples], epochs: int, batch_size: int, rng: np.random.Generator) -> dict[str, float]:
         positions = _joined([part for examples in played for part in examples.positions])
-        policies = np.concatenate([examples.policies for examples in played])
+        policies = np.concatenate([examples.policies for examples in played]) ** TARGET_POWER
+        policies /= policies.sum(axis=1, keepdims=True)
         returns = _rolled(np.concatenate([examples.returns for examples in played]), positions.player)
         losses = []
         self.network.train()

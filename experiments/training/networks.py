@@ -94,7 +94,9 @@ class AlphaZeroTrainer(_WithNetwork):
         chosen = self.settings
         shards = np.array_split(np.arange(chosen.num_envs), max(1, chosen.num_envs // _GAMES_A_SHARD))
         rngs = np.random.default_rng(self.seed(Stream.DEALS)).spawn(len(shards))
-        with ThreadPoolExecutor(chosen.threads or available_cores()) as threads:
+        # A new thread would otherwise get all cores for its products, and wait for any that is busy.
+        limit: Any = {"initializer": torch.set_num_threads, "initargs": (torch.get_num_threads(),)}
+        with ThreadPoolExecutor(chosen.threads or available_cores(), **limit) as threads:
             played = list(threads.map(self._play, shards, rngs))
         self.steps += chosen.num_envs * chosen.rollout_steps
         self.games += sum(examples.finished_games for examples in played)
