@@ -109,3 +109,8 @@ def test_a_game_without_chance_is_deterministic_in_openspiel():
     assert alpha_beta_search(game) == (1, 0)
     pyspiel.random_sim_test(game, num_sims=1, serialize=False, verbose=False)
     assert maori_env.openspiel_game().get_type().chance_mode == pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC
+
+
+def test_an_id_with_no_version_still_means_v0():
+    with pytest.warns(UserWarning, match="Maori-v0"):
+        assert gymnasium.make("maori_env:Maori").spec.id == "Maori-v0"

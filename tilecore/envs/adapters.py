@@ -24,6 +24,8 @@ class Adapters:
         suffix = "-1" * check_integer("version", version, 0, 1)
         single, vector = (entry_point(kind + suffix, self._game) for kind in ("single", "vector"))
         gymnasium.register(env_id, entry_point=single, vector_entry_point=vector)
+        if version:  # Under one name, Gymnasium would call v0 out of date, and give v1 for an id with no version.
+            gymnasium.spec(env_id).name = env_id
         with contextlib.suppress(ImportError):
             from tilecore.envs.spiel import register
 
