@@ -73,7 +73,7 @@ for game_class in GAMES:
 
 # What is written once for all games is checked on the one whose kernels compile soonest.
 game = PieceMaker(players=4, components=DATA / "piecemaker-small.toml")
-envs = VectorEnv(game, 1, 3, "SameStep", "ansi", opponent=["random", "greedy", "random"], reward="shaped")
+envs = VectorEnv(game, 3, "SameStep", "ansi", _version=1, opponent=["random", "greedy", "random"], reward="shaped")
 _, info = envs.reset(seed=0)
 for _ in range(60):
     *_, info = envs.step(info["action_mask"].argmax(axis=1))

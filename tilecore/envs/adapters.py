@@ -35,7 +35,7 @@ class Adapters:
         """The native batch as a Stable-Baselines3 `VecEnv`."""
         from tilecore.envs.sb3 import Sb3Env  # It loads torch.
 
-        return Sb3Env(self._game, self._version(keywords), num_envs, **keywords)
+        return Sb3Env(self._game, num_envs, _version=self._version(keywords), **keywords)
 
     def pettingzoo_env(self, **keywords: Any) -> Any:
         """A PettingZoo `AECEnv`, in which every seat is an agent."""

@@ -20,7 +20,7 @@ class AecEnv(AECEnv[str, Any, Any]):
         super().__init__()
         for keyword in {"opponent", "seat"} & keywords.keys():
             raise ValueError(f"every seat is an agent here, so there is no keyword {keyword!r}")
-        self._env = Env(game, version, opponent=None, **keywords)
+        self._env = Env(game, _version=version, opponent=None, **keywords)
         self._kind = self._env.observation_kind
         self.game, self.render_mode = self._env.game, self._env.render_mode
         name = f"{game.name}_v{version or game.observation_version}"

@@ -24,13 +24,13 @@ class Sb3Env(VecEnv):
     def __init__(
         self,
         game: type[Game] | Game,
-        version: int = 0,
-        /,
         num_envs: int = 1,
         render_mode: str | None = None,
+        *,
+        _version: int = 0,
         **keywords: Any,
     ) -> None:
-        self._batch = Batch(game, num_envs, SAME_STEP, version, keeps_moves=render_mode is not None, **keywords)
+        self._batch = Batch(game, num_envs, SAME_STEP, _version, keeps_moves=render_mode is not None, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.game, self.render_mode = self._batch.game, render_mode
         super().__init__(self._batch.size, self._batch.observer.space(), spaces.Discrete(self.game.num_actions))

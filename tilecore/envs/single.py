@@ -42,9 +42,9 @@ class Env(PlainSpec, gymnasium.Env[Any, Any]):
     """The learner plays one seat, or every seat with `opponent=None`. See `docs/environments.md`."""
 
     def __init__(
-        self, game: type[Game] | Game, version: int = 0, /, render_mode: str | None = None, **keywords: Any
+        self, game: type[Game] | Game, render_mode: str | None = None, *, _version: int = 0, **keywords: Any
     ) -> None:
-        self._batch = Batch(game, 1, NEVER, version, keeps_moves=True, **keywords)
+        self._batch = Batch(game, 1, NEVER, _version, keeps_moves=True, **keywords)
         self._renderer = Renderer(self._batch.game, render_mode)
         self.render_mode, self.metadata = render_mode, render_metadata(game, render_mode)
         self.game, self.observation_kind = self._batch.game, self._batch.observer.kind

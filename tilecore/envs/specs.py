@@ -44,6 +44,6 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     game = _games.get(path) or pkgutil.resolve_name(path.rstrip("'").replace("/", ":"))
     env, version = _KINDS[kind]
-    make: Any = functools.partial(env, game, version)
+    make: Any = functools.partial(env, game, _version=version)
     make.metadata = render_metadata(game)  # Gymnasium reads it before it makes the environment.
     return make

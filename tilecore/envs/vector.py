@@ -30,11 +30,11 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
     def __init__(
         self,
         game: type[Game] | Game,
-        version: int = 0,
-        /,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        *,
+        _version: int = 0,  # A game may have an option called `version`.
         **keywords: Any,
     ) -> None:
         mode = next((mode for mode in _AUTORESETS if autoreset_mode in (mode, mode.value)), None)
@@ -44,7 +44,9 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
                 f"not {brief(autoreset_mode)}"
             )
         self.copy = "copy" in option_types(game if isinstance(game, type) else type(game)) or keywords.pop("copy", True)
-        self._batch = Batch(game, num_envs, _AUTORESETS[mode], version, keeps_moves=render_mode is not None, **keywords)
+        self._batch = Batch(
+            game, num_envs, _AUTORESETS[mode], _version, keeps_moves=render_mode is not None, **keywords
+        )
         if not self.copy:
             self._batch.reuse_rows()
         self._renderer = Renderer(self._batch.game, render_mode)
