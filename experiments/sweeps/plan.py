@@ -130,7 +130,7 @@ def _setting(name: str, given: dict[str, Any], label: str, games: dict[str, Game
     bots = tuple(dict.fromkeys([*opponents_to_measure(completed, game), str(completed.opponent)]))
     bots = tuple(spec for spec in bots if spec != SELF)
     networks = (values["network"],) if completed.network and NetworkSpec.parse(completed.network).classes else ()
-    depends_on = dependencies.of_data(game, [*networks, *bots]) | dependencies.of_code(name, [*networks, *bots])
+    depends_on = dependencies.of_data(game, [*bots, *networks]) | dependencies.of_code(name, [*bots, *networks])
     for spec in bots:
         if (parsed := parse(spec)).kind in ("built_in", "checkpoint") and not parsed.runs_users_python:
             agents.make(spec).check(game)
