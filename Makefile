@@ -3,14 +3,18 @@ PYTHON ?= python3
 GAME ?= maori
 TORCH ?= 2.13.0
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: train test lint install
+.PHONY: train test test-all lint install
 
 train: .venv/installed
 	$(BIN)/python -m experiments.train $(GAME) $(ARGS)
 
 test: .venv/installed-for-tests
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: .venv/installed-for-tests
+	$(PYTEST) $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -16,7 +16,16 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:python|sh)")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(
+            page, id=page.name, marks=[pytest.mark.slow] * bool(page.name != "README.md" and blocks(page, "sh"))
+        )
+        for page in PAGES
+        if blocks(page, "(?:python|sh)")
+    ],
+)
 def test_a_pages_examples_run(page, tmp_path):
     """A page's examples share a folder, and its Python blocks are one program. `console` blocks are too long to run."""
     for name, content in re.findall(
@@ -35,6 +44,7 @@ def test_a_pages_examples_run(page, tmp_path):
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
+@pytest.mark.slow
 def test_an_example_runs_and_reports(script, tmp_path):
     assert re.search(r"\d", run_python(script, cwd=tmp_path).stdout)
 

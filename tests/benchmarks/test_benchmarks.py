@@ -16,6 +16,7 @@ def test_both_sides_rollouts_are_the_same_work():
     assert workloads.uct_simulations(ConnectFour())() == workloads.spiel_simulations()()
 
 
+@pytest.mark.slow
 def test_both_gumbel_searches_run_as_many_simulations():
     assert workloads.gumbel_simulations(ConnectFour())() == workloads.mctx_simulations()()
 

@@ -146,6 +146,7 @@ def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed
         assert games_of(Settings("maori", bots, out=tmp_path / "far", scheduler=site[0], **common)) == local
 
 
+@pytest.mark.slow
 def test_a_cluster_trains_the_same_runs_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
     address, processes, _, start = site
     processes["first"].kill()  # If no earlier test has.
@@ -173,6 +174,7 @@ def test_a_cluster_trains_the_same_runs_with_no_shared_files_and_a_worker_killed
     assert train.run(train.Settings(game, out=there, resume=True, steps=192)).steps == 192
 
 
+@pytest.mark.slow
 def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behind(site, tmp_path, monkeypatch):
     address, _, folder, _ = site
     monkeypatch.syspath_prepend(shutil.copytree(DATA / "arena", tmp_path / "modules"))
@@ -184,6 +186,7 @@ def test_a_hung_bot_forfeits_there_too_in_a_users_game_and_nothing_is_left_behin
     assert not list(folder.rglob("unruly.py"))
 
 
+@pytest.mark.slow
 def test_losing_the_scheduler_gets_one_message_and_loses_nothing(site, tmp_path):
     address, processes, *_ = site
     games = tmp_path / "games.jsonl"

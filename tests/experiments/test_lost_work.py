@@ -115,6 +115,7 @@ def test_a_table_held_open_gets_a_warning(tmp_path, monkeypatch, capsys, command
 
 
 @pytest.mark.parametrize("algo", ["ppo", "mcts"])
+@pytest.mark.slow
 def test_a_nan_is_traced_to_its_kernel_and_replaces_no_checkpoint(tmp_path, monkeypatch, algo):
     source = (DATA / "pebbles.py").read_text().replace("state.left / 7", "state.left / 7 * rules.top / rules.top")
     rules = "RULES = np.array([(2, 1.0)], [('players', 'i8'), ('top', 'f8')])\nSTATE ="

@@ -107,6 +107,7 @@ def test_a_free_setting_is_applied_at_its_default_and_the_checkpoint_says_what_w
 
 @pytest.mark.parametrize("command", [training, match])
 @pytest.mark.parametrize("suffix", ["", ".py"])
+@pytest.mark.slow
 def test_an_edit_to_anything_that_was_used_is_refused(command, suffix):
     names = f"own_game{suffix}:Plain", f"own_bot{suffix}:Bot:weights=weights.txt,log=log.txt"
     command(*names)

@@ -50,6 +50,7 @@ def test_two_settings_by_five_seeds_give_the_tables_that_compare_does(whole, tmp
         assert figures(compare.run(compare.Settings(paths, out=tmp_path)).folder) == figures(whole.folder)
 
 
+@pytest.mark.slow
 def test_killed_half_way_and_resumed_on_other_workers_it_gives_the_same_figures(whole, tmp_path):
     words = [GAME, "--vary", "learning-rate=0.03,0", *flags(TINY), "--seeds", "4", "--out", tmp_path, "--workers", "2"]
     command = [sys.executable, "-m", "experiments.sweep", *words]
@@ -81,6 +82,7 @@ def test_resuming_a_finished_sweep_with_its_flags_compares_again(whole, tmp_path
     assert [row.reached for row in results.levels] == [5, 5]
 
 
+@pytest.mark.slow
 def test_runs_that_fail_are_reported_and_the_others_go_on(tmp_path):
     (tmp_path / "moody.py").write_text(MOODY)
     vary = "opponent=moody.py:Moody:mood=raises,moody.py:Moody:mood=exits,random"

@@ -174,6 +174,7 @@ def test_a_users_game_needs_no_greedy(tmp_path):
         play(tmp_path / "b", game=DICE)
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard_and_may_define_the_game_and_a_bot(tmp_path):
     ending = """
 import sys

@@ -71,8 +71,8 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
     [
         ("maori", "ppo", 40_000, "greedy", 0.6),
         (CONNECT_FOUR, "ppo", 30_000, "random", 0.8),
-        ("piecemaker", "mcts", 200_000, "greedy", 0.6),
-        (CONNECT_FOUR, "mcts", 600_000, "random", 0.8),
+        pytest.param("piecemaker", "mcts", 200_000, "greedy", 0.6, marks=pytest.mark.slow),
+        pytest.param(CONNECT_FOUR, "mcts", 600_000, "random", 0.8, marks=pytest.mark.slow),
     ],
 )
 def test_it_learns(tmp_path, game, algo, steps, opponent, least):
@@ -81,6 +81,7 @@ def test_it_learns(tmp_path, game, algo, steps, opponent, least):
 
 
 @pytest.mark.parametrize("game_class", GAMES, ids=lambda game: game.__name__)
+@pytest.mark.slow
 def test_training_runs_under_every_option_and_player_count(game_class):
     for game in every_variant(game_class):
         for algo, trainer_class in (("ppo", PpoTrainer), ("mcts", ValueTrainer)):

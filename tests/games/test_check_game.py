@@ -238,6 +238,7 @@ def test_a_kernel_that_never_returns_is_named():
     assert "`play` must return" in run_python("-c", path + script, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_game_that_was_not_checked_still_does_not_hang():
     with pytest.raises(ValueError, match="no outcome a weight"):
         Nim(fault=ZERO_WEIGHTS).new().rollouts(1)

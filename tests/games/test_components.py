@@ -152,6 +152,7 @@ def test_a_bad_option_is_named(options, message):
         Maori(**options)
 
 
+@pytest.mark.slow
 def test_sets_at_the_size_limits_play():
     tile = {"land": "NE", "wreath": "S", "hut": True, "boats": 9, "shells": 9}
     tiles = [

@@ -31,6 +31,7 @@ def sampled_states(variants, every):
                 yield state
 
 
+@pytest.mark.slow
 def test_check_game_passes(variants):
     for seed, game in enumerate(np.random.default_rng(0).permutation(variants)[:8]):
         check_game(game, games=2, seed=seed)  # The second game is greedy's.

@@ -188,8 +188,8 @@ def test_maoris_market_is_listed_as_the_ship_meets_it():
         for move in state.legal_moves():
             if "take" in move:
                 _, steps, _, depth = move.split()
-                in_hand = after(state, move).observation(state.player, "relative_planes")["tiles"][:13]
-                assert in_hand[0] == 1 and (market[int(steps) - 1, int(depth), :13] == in_hand).all()
+                in_hand = after(state, move).observation(state.player, "relative_planes")["tiles"][:12]
+                assert in_hand[0] == 1 and (market[int(steps) - 1, int(depth), :12] == in_hand).all()
 
 
 @pytest.mark.parametrize("spec", ["random", "greedy", "ppo", "mcts:sims=6", "champion:sims=0", "champion:sims=4"])

@@ -57,6 +57,7 @@ def start(folder):
     return int(done.stdout), done.stderr.count("Compiling")
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_and_never_goes_stale(folder):
     assert start(folder) == (11, 1)
     assert start(folder) == (11, 0)
@@ -192,6 +193,7 @@ def test_a_game_that_lacks_something_is_told_what():
         connect_four.ConnectFour().new().rollouts(1, "greedy")
 
 
+@pytest.mark.slow
 def test_no_kernel_reads_or_writes_out_of_bounds():
     assert "in bounds" in run_python(ROOT / "tests" / "bounds.py", NUMBA_BOUNDSCHECK="1").stdout
 

@@ -69,6 +69,7 @@ print(agents.make("champion:sims=0", seed=0).act(state), agents.make("ppo").act(
 """
 
 
+@pytest.mark.slow
 def test_with_the_compiler_off_a_debugger_sees_kernels_and_they_play_the_same():
     plain, compiled = run_python("-c", PLAY, NUMBA_DISABLE_JIT="1"), run_python("-c", PLAY)
     assert plain.stdout == compiled.stdout
