@@ -23,6 +23,7 @@ from experiments import dependencies
 from experiments.arena.event import Event
 from experiments.arena.referee import Referee
 from experiments.arena.workers.bundle import Bundle
+from experiments.arena.workers.executors import Call, Children
 from experiments.games import make_game
 from experiments.tournament import Settings, run
 from tilecore import read_records
@@ -253,11 +254,11 @@ def test_the_files_of_a_command_travel_and_an_installed_program_does_not(tmp_pat
     assert {Path(name).name for name in bundle.files} == {"my bot", "book", "program.py", "dice.py"}
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(home)
-    referee = Referee(*bundle.unpack(tmp_path / "a worker"))
+    children = Children(Referee, *bundle.unpack(tmp_path / "a worker"))
     try:
-        [record] = referee.play(range(1)).records
+        [record] = children.call(Call("play", range(1), True)).records
     finally:
-        referee.close()
+        children.close()
     assert record.forfeit is None and record.moves[1::4] == ["bottom", "bottom"]
 
 

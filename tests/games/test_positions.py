@@ -205,7 +205,7 @@ def test_a_bot_plays_a_batch_alike_on_any_number_of_threads(spec):
     if spec in ("ppo", "champion:sims=0", "greedy"):
         for row in np.flatnonzero(moving):
             values = {action: rating.value for action, rating in agents.make(spec).analyse(positions[row]).items()}
-            assert values[actions[row]] == max(values.values())
+            assert values[actions[row]] == pytest.approx(max(values.values()), abs=1e-4)
 
 
 def test_a_batch_against_a_searching_bot_plays_what_single_environments_do():

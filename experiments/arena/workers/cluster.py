@@ -26,14 +26,14 @@ class _WorkPlugin(distributed.WorkerPlugin):
     """A tournament's or a sweep's place on one worker. Dask sets it up on every worker, even one that joins late."""
 
     def __init__(self, bundle: Bundle[Any], factory: Factory) -> None:
-        self._luggage, self._factory = bundle, factory
+        self._bundle, self._factory = bundle, factory
         self._version = importlib.metadata.version("tilelab")
 
     def setup(self, worker: Any) -> None:
         if (version := importlib.metadata.version("tilelab")) != self._version:
             raise ValueError(f"the worker {worker.address} has Tilelab {version}, not {self._version}")
         self._folder = tempfile.TemporaryDirectory(prefix="tilelab-", dir=worker.local_directory)
-        self.children = Children(self._factory, *self._luggage.unpack(Path(self._folder.name)))
+        self.children = Children(self._factory, *self._bundle.unpack(Path(self._folder.name)))
 
     def teardown(self, worker: Any) -> None:
         if hasattr(self, "children"):
