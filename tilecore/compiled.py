@@ -100,7 +100,7 @@ class CompiledGame:
 
 
 def copy_rows(rows: Array) -> Array:
-    """`rows.copy()` goes field by field, which is twenty times slower."""
+    """`rows.copy()` goes field by field, which is twenty times slower and leaves out the padding between them."""
     return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tilecore.compiled import compiled
+from tilecore.compiled import compiled, copy_rows
 from tilecore.game import Game
 from tilecore.jit import Array, kernel
 from tilecore.kernels.hooks import (
@@ -106,17 +106,12 @@ class Breach(Exception):
     """A broken requirement. Whoever catches it knows the game and the moves."""
 
 
-def _copy(array: Array) -> Array:
-    """`array.copy()` would leave out the padding between a record's fields."""
-    return np.frombuffer(bytearray(array.tobytes()), array.dtype)
-
-
 class Prober:
     """Calls one game's kernels, on a copy of its rules."""
 
     def __init__(self, game: Game) -> None:
         self._engine = compiled(game).engine.bounds_checked()
-        self._rulebook = _copy(compiled(game).rulebook)
+        self._rulebook = copy_rows(compiled(game).rulebook)
         self._rule_bytes = self._rulebook.tobytes()
         self._compiled: set[str] = set()
         self.running: tuple[str, float] | None = None
@@ -124,7 +119,7 @@ class Prober:
 
     def read(self, hook: str, position: Array, *arguments: Any) -> Any:
         """Call a kernel that must leave the position as it is."""
-        after = _copy(position)
+        after = copy_rows(position)
         result = self._call_twice(hook, after, *arguments)
         if after.tobytes() != position.tobytes():
             changed = [name for name in after.dtype.names or () if after[name].tobytes() != position[name].tobytes()]
@@ -133,7 +128,7 @@ class Prober:
 
     def play(self, position: Array, move: int) -> Array:
         """The position after a move."""
-        after = _copy(position)
+        after = copy_rows(position)
         self._call_twice("play", after, move)
         return after
 
@@ -151,7 +146,7 @@ class Prober:
         self._engine.compile(_PROBES[hook], self._rulebook, *arguments)
 
     def _call_twice(self, hook: str, *arguments: Any) -> Any:
-        twins = [_copy(each) if isinstance(each, np.ndarray) else each for each in arguments]
+        twins = [copy_rows(each) if isinstance(each, np.ndarray) else each for each in arguments]
         result, again = self._call(hook, *arguments), self._call(hook, *twins)
         arrays = [(ours, twin) for ours, twin in zip(arguments, twins, strict=True) if isinstance(ours, np.ndarray)]
         if repr(result) != repr(again) or any(ours.tobytes() != twin.tobytes() for ours, twin in arrays):
