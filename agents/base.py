@@ -124,3 +124,8 @@ def ratings(actions: Array, weights: Array, values: Array) -> dict[int, Rating]:
     """An analysis in the order of the actions' numbers, with the weights scaled to add up to 1."""
     shares = np.asarray(weights, float) / np.sum(weights, dtype=float)
     return dict(sorted(zip(actions.tolist(), map(Rating, shares.tolist(), values.tolist()), strict=True)))
+
+
+def policy_ratings(actions: Array, logits: Array) -> dict[int, Rating]:
+    """The analysis of a policy: its probabilities are the weights, and its logits the values."""
+    return ratings(actions, np.exp(logits - logits.max()), logits)

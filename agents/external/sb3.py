@@ -12,7 +12,7 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from agents.base import BatchAgent, Rating, ratings, read_options
+from agents.base import BatchAgent, Rating, policy_ratings, read_options
 from tilecore import Game, Positions, State
 from tilecore.checks import check_choice
 from tilecore.jit import Array
@@ -69,7 +69,7 @@ class Sb3Bot(BatchAgent):
         self._check_turn(state)
         actions = state.legal_actions()
         logits = self._logits(Positions.of([state]))[0, actions]
-        return ratings(actions, np.exp(logits - logits.max()), logits)
+        return policy_ratings(actions, logits)
 
     def _choose(self, positions: Positions, rngs: Array) -> Array:
         return np.where(positions.action_mask(), self._logits(positions), -np.inf).argmax(1)

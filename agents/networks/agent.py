@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from agents.base import BatchAgent, Rating, ratings, read_options
+from agents.base import BatchAgent, Rating, policy_ratings, read_options
 from agents.checkpoints import Checkpoint
 from agents.networks.choice import NetworkSpec
 from agents.search.batched import MAX_SIMS, Search
@@ -74,7 +74,7 @@ class NetworkAgent(BatchAgent):
             return self._search.analyse(state)
         actions = state.legal_actions()
         logits = self.logits(Positions.of([state]))[0, actions]
-        return ratings(actions, np.exp(logits - logits.max()), logits)
+        return policy_ratings(actions, logits)
 
     def logits(self, positions: Positions) -> Array:
         """`(n, actions)`, with minus infinity for illegal actions. Each row must have a mover."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.base import BatchAgent, NoOptions, Rating, ratings, read_options
+from agents.base import BatchAgent, NoOptions, Rating, policy_ratings, read_options
 from agents.checkpoints import Checkpoint
 from agents.ppo.scoring import CHANGE_SCALE, actor_shapes, as_matrix, write_logits
 from tilecore import Game, Positions, State
@@ -40,7 +40,7 @@ class PpoAgent(BatchAgent):
         self._check_turn(state)
         actions = state.legal_actions()
         logits = self._logits_of(state)
-        return ratings(actions, np.exp(logits - logits.max()), logits)
+        return policy_ratings(actions, logits)
 
     def logits(self, positions: Positions) -> Array:
         """`(n, actions)`, with minus infinity for illegal actions. Each row must have a mover."""
