@@ -17,6 +17,10 @@ SHIPPED = {"ppo": "ppo", "champion": "mcts"}
 """Each name's algorithm. Its weights are `weights/NAME.safetensors`, beside the game's module."""
 
 
+def weights_file(game: Game, name: str) -> Path:
+    return Path(getattr(inspect.getmodule(game), "__file__", "")).parent / "weights" / f"{name}.safetensors"
+
+
 class Shipped(Agent):
     """Loads the weights of whichever game it is asked to play."""
 
@@ -52,8 +56,7 @@ class Shipped(Agent):
 
     def _agent(self, game: Game) -> BatchAgent:
         if type(game) not in self._loaded:
-            home = Path(getattr(inspect.getmodule(game), "__file__", ""))
-            path = home.parent / "weights" / f"{self._name}.safetensors"
+            path = weights_file(game, self._name)
             if not path.is_file():
                 command = train_command(game, SHIPPED[self._name])
                 raise ValueError(f"no {self._name} is shipped for {game.name}. To train one: {command}")

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import inspect
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.external.command import Command
-from agents.shipped import SHIPPED
+from agents.shipped import SHIPPED, weights_file
 from agents.specs import bot_file, parse
 from experiments.games import BUILT_IN
 from experiments.shell.blame import OUR_PACKAGES, is_users
@@ -41,8 +40,7 @@ def of_data(game: Game, specs: Iterable[str]) -> Hashes:
         elif file := bot_file(spec):
             files[spec.source] = file
         elif spec.source in SHIPPED:
-            home = Path(getattr(inspect.getmodule(game), "__file__", "")).parent
-            files[f"the shipped {spec.source}"] = home / "weights" / f"{spec.source}.safetensors"
+            files[f"the shipped {spec.source}"] = weights_file(game, spec.source)
     for path in (Path(value) for value in named if isinstance(value, str | os.PathLike)):
         is_own_folder = os.path.isdir(path) and not Path.cwd().is_relative_to(path.resolve())  # noqa: PTH112
         files |= {file.as_posix(): file for file in (sorted(path.iterdir()) if is_own_folder else [path])}
