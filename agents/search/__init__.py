@@ -2,5 +2,5 @@
 
 `tree` holds the nodes, and `simulation` the steps that every search takes. A search is put together
 from three parts, each a few kernels that stand in for hooks: one of the `evaluators`, a `selection`
-rule, and a strategy for the `root`. `agent` spends a `budget` on it.
+rule, and a strategy for the `root`. `agent` spends a budget on it.
 """
