@@ -19,8 +19,22 @@ from experiments.pages.templating import REPORT
 from experiments.reports import write_training_report
 from experiments.shell.signals import endings_as_ctrl_c
 from experiments.shell.terminal import any_encoding
-from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE, Evaluation, evaluation_rows, write_rows
-from experiments.training.settings import SELF, Settings, given_values, opponents_to_measure, values_of
+from experiments.training.evaluation import (
+    EVALUATION_FILE,
+    MEASUREMENTS_FILE,
+    PROGRESS_FILE,
+    Evaluation,
+    evaluation_rows,
+    write_rows,
+)
+from experiments.training.settings import (
+    Settings,
+    bots_of,
+    given_values,
+    opponents_to_measure,
+    users_networks,
+    values_of,
+)
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.formats.commands import flags, quoted
@@ -33,7 +47,7 @@ if TYPE_CHECKING:
 __all__ = ["Result", "Settings", "run"]
 
 _PROGRAM = "python -m experiments.train"
-_RESULTS = (AGENT_FILE, "resume.safetensors", "progress.csv", MEASUREMENTS_FILE, EVALUATION_FILE, REPORT)
+_RESULTS = (AGENT_FILE, "resume.safetensors", PROGRESS_FILE, MEASUREMENTS_FILE, EVALUATION_FILE, REPORT)
 _NOT_SAVED = ("out", "resume")
 _FREE_TO_CHANGE = ("steps", "minutes", "checkpoint_seconds", "eval_games", "eval_every", "device", "threads")
 
@@ -106,10 +120,8 @@ def _run_in(folder: Path, asked: Settings) -> Result:
     game = checked_game(settings.game, settings.options)
     started_with = saved.get("started_with") or _command(settings, game)
     settings = settings.completed(game)
-    measured = opponents_to_measure(settings, game)
-    specs = measured if settings.opponent == SELF else [*measured, str(settings.opponent)]
-    network = NetworkSpec.parse(settings.network).classes if settings.network else []
-    specs = specs + [str(settings.network)] * len(network)  # It has the form of a spec of a user's bot.
+    networks = users_networks(settings)
+    specs = [*bots_of(settings, game), *networks]
     data = dependencies.of_data(game, specs)
 
     # Importing torch takes seconds, so mistakes are caught first.
@@ -128,7 +140,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
         config = {
             **_saved_values(settings),
             "options": compiled(game).arguments(),
-            "yardstick": measured[0],
+            "yardstick": opponents_to_measure(settings, game)[0],
             "started_with": started_with,
             **({"resumed_with": resumed_with} if resumed_with else {}),
             **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs)),
@@ -151,7 +163,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
 
     with folders.unless_held_open():
         write_training_report(folder)
-    spec = as_text(folder) + "".join(f":network={source}:{name}" for source, name in network)
+    spec = as_text(folder) + "".join(f":network={NetworkSpec.parse(network).name}" for network in networks)
     console.print(f"Load the agent with: agents.make({spec!r})")
     return Result(folder, trainer.steps, against)
 

@@ -1,7 +1,5 @@
 """The report of a training run."""
 
-import csv
-import io
 import math
 import os
 from pathlib import Path
@@ -14,7 +12,7 @@ from experiments import folders
 from experiments.pages.templating import describe, write_report
 from experiments.reports.axes import percent
 from experiments.reports.charts import curve
-from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE
+from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE, PROGRESS_FILE, read_rows
 from tilecore.formats.commands import quoted
 
 Row = dict[str, float]
@@ -40,18 +38,9 @@ def _numbers(cells: dict[str, str]) -> Row:
     return row
 
 
-def _read_table(path: Path) -> list[dict[str, str]]:
-    content = path.read_bytes() if path.exists() else b""
-    lines = io.StringIO(content.decode("utf-8-sig", "replace"), newline="")
-    try:
-        return list(csv.DictReader(lines))
-    except csv.Error as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
-
-
 def _final(folder: Path, steps: float | None) -> dict[str, Row]:
     """The final measurement against each yardstick, unless the run has gone on since."""
-    rows = {cells.get("opponent", ""): _numbers(cells) for cells in _read_table(folder / EVALUATION_FILE)}
+    rows = {cells.get("opponent", ""): _numbers(cells) for cells in read_rows(folder / EVALUATION_FILE)}
     return {opponent: row for opponent, row in rows.items() if row.keys() >= _FINAL and row["steps"] == steps}
 
 
@@ -77,7 +66,7 @@ def _series(rows: list[Row], *names: str) -> list[Any]:
 
 def _measurements(folder: Path) -> dict[str, list[Row]]:
     against: dict[str, list[Row]] = {}
-    for cells in _read_table(folder / MEASUREMENTS_FILE):
+    for cells in read_rows(folder / MEASUREMENTS_FILE):
         if "steps" in (row := _numbers(cells)):
             against.setdefault(cells.get("opponent") or "", []).append(row)
     return against
@@ -111,7 +100,7 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     """Write `report.html` in a run's folder."""
     folder = Path(folder)
     config = folders.read_config(folder, "train")
-    rows = [row for cells in _read_table(folder / "progress.csv") if "steps" in (row := _numbers(cells))]
+    rows = [row for cells in read_rows(folder / PROGRESS_FILE) if "steps" in (row := _numbers(cells))]
     latest = {name: value for row in rows for name, value in row.items()}
     yardstick = config.pop("yardstick", "the yardstick")
     options = config.pop("options", {})

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import agents
-from agents.networks.choice import NetworkSpec
 from agents.specs import parse
 from experiments import dependencies
 from experiments.arena.event import Move, Work
 from experiments.arena.workers.bundle import ROOT
 from experiments.games import checked_game, game_class
 from experiments.sweeps.grouping import as_word, identity
-from experiments.training.settings import SELF, Settings, opponents_to_measure, values_of
+from experiments.training.settings import Settings, bots_of, users_networks, values_of
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.game import option_types
@@ -127,9 +126,7 @@ def _setting(name: str, given: dict[str, Any], label: str, games: dict[str, Game
     completed = settings.completed(game)
     tidied, values = plain(values_of(settings)), plain(values_of(completed))
     values["options"] = plain(compiled(game).arguments())
-    bots = tuple(dict.fromkeys([*opponents_to_measure(completed, game), str(completed.opponent)]))
-    bots = tuple(spec for spec in bots if spec != SELF)
-    networks = (values["network"],) if completed.network and NetworkSpec.parse(completed.network).classes else ()
+    bots, networks = bots_of(completed, game), users_networks(completed)
     depends_on = dependencies.of_data(game, [*bots, *networks]) | dependencies.of_code(name, [*bots, *networks])
     for spec in bots:
         if (parsed := parse(spec)).kind in ("built_in", "checkpoint") and not parsed.runs_users_python:

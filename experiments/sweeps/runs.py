@@ -1,7 +1,5 @@
 """`Run`: what a run's folder says, read for a comparison."""
 
-import csv
-import io
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,11 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from experiments import folders
-from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE
+from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE, PROGRESS_FILE, read_rows
 from tilecore.checks import brief
 
 SWEEP = "sweep"
-_PROGRESS_FILE = "progress.csv"
 _MOST_LOGGED_GAMES = 120
 
 
@@ -43,7 +40,7 @@ class Run:
         config = folders.read_config(folder, "train")
         if not isinstance(config.get("game"), str) or not isinstance(config.get("options", {}), dict):
             raise ValueError(f"{folder / folders.CONFIG} is damaged: it does not give a game and its options")
-        log = _rows(folder / _PROGRESS_FILE)
+        log = _rows(folder / PROGRESS_FILE)
         steps = max((_number(row.get("steps")) or 0 for row in log), default=0)
         # A run with no table of measurements has them in its log, against one opponent.
         games = min(_number(config.get("eval_games")) or math.inf, _MOST_LOGGED_GAMES)
@@ -90,15 +87,10 @@ def _runs_of_sweep(folder: Path) -> list[Path]:
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
-    text = path.read_bytes().decode("utf-8-sig", "replace") if path.exists() else ""
-    try:
-        table = csv.DictReader(io.StringIO(text, newline=""))
-        rows = list(table)
-    except csv.Error as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
+    rows = read_rows(path)
     whole = [row for row in rows if None not in row.values()]  # A kill can tear the last row.
-    for name in ["steps"] if path.name == _PROGRESS_FILE else [*Measurement._fields, "opponent"]:
-        if rows and name not in (table.fieldnames or ()):
+    for name in ["steps"] if path.name == PROGRESS_FILE else [*Measurement._fields, "opponent"]:
+        if rows and name not in rows[0]:
             raise ValueError(f"{path} is damaged: it has no column called {name}")
         for cell in (row.get(name) for row in whole if name != "opponent"):
             if cell and _number(cell) is None:

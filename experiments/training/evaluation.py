@@ -17,7 +17,7 @@ from tilecore.envs.stepping import AWAITING, NEVER
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
 
-EVALUATION_FILE, MEASUREMENTS_FILE = "evaluation.csv", "measurements.csv"
+EVALUATION_FILE, MEASUREMENTS_FILE, PROGRESS_FILE = "evaluation.csv", "measurements.csv", "progress.csv"
 _DEALS_AT_ONCE = 512
 
 
@@ -65,6 +65,15 @@ def evaluation_rows(steps: int, against: dict[str, Evaluation]) -> list[dict[str
         counts = {"steps": steps, "opponent": text_cell(opponent), "games": result.games}
         rows.append({**counts, **dict(zip(names, figures, strict=True))})
     return rows
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    """One of a run's tables, which may be absent."""
+    text = path.read_bytes().decode("utf-8-sig", "replace") if path.exists() else ""
+    try:
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+    except csv.Error as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
 
 
 def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:

@@ -9,9 +9,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from experiments.folders import unless_held_open
-from experiments.training.evaluation import MEASUREMENTS_FILE, Evaluation, evaluation_rows, write_rows
-
-PROGRESS_FILE = "progress.csv"
+from experiments.training.evaluation import MEASUREMENTS_FILE, PROGRESS_FILE, Evaluation, evaluation_rows, write_rows
 
 
 def _kept_rows(path: Path, steps: int) -> list[dict[str, Any]]:

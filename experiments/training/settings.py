@@ -164,3 +164,14 @@ def opponents_to_measure(settings: Settings, game: Game) -> list[str]:
     """The first is the one that `progress.csv` and the progress bar show."""
     trained_against = [] if settings.opponent in (None, SELF) else [str(settings.opponent)]
     return list(dict.fromkeys(settings.eval_against or [*yardsticks(game), *trained_against]))
+
+
+def bots_of(settings: Settings, game: Game) -> tuple[str, ...]:
+    """The spec of each bot that a run measures or trains against. The settings are completed."""
+    specs = dict.fromkeys([*opponents_to_measure(settings, game), str(settings.opponent)])
+    return tuple(spec for spec in specs if spec != SELF)
+
+
+def users_networks(settings: Settings) -> tuple[str, ...]:
+    """The user's own network, if there is one. Its name has the form of a bot's spec."""
+    return (str(settings.network),) if settings.network and NetworkSpec.parse(settings.network).classes else ()
