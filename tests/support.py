@@ -8,7 +8,10 @@ import typing
 from pathlib import Path
 
 import numpy as np
+import psutil
+import pytest
 
+from agents.checkpoints import Checkpoint
 from benchmarks.connect_four import ConnectFour
 from experiments.games import BUILT_IN
 from tilecore import CHANCE
@@ -68,3 +71,36 @@ def run_python(*arguments, cwd=None, status=0, **variables):
     done = subprocess.run(command, cwd=cwd, env=environment(**variables), capture_output=True, text=True, timeout=500)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def weights(folder):
+    return {name: tensor.tobytes() for name, tensor in Checkpoint.load(folder).tensors.items()}
+
+
+def train_until_killed(settings, steps, monkeypatch):
+    """The run dies just after its first checkpoint past so many steps."""
+    from experiments.train import run
+    from experiments.training.loop import Loop  # It loads torch.
+
+    save = Loop._save
+
+    def save_then_die(loop):
+        save(loop)
+        if Checkpoint.load(settings.out).steps > steps:
+            raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Loop, "_save", save_then_die)
+        run(settings)
+
+
+def pids():
+    """Those that a test's bots have noted in the working folder."""
+    return [int(pid) for pid in Path("pids").read_text().split()] if Path("pids").exists() else []
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -11,9 +11,8 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import psutil
 import pytest
-from support import DATA, ROOT, decisions, environment
+from support import DATA, ROOT, decisions, environment, is_running, pids
 
 import agents
 from agents.external import process
@@ -52,17 +51,6 @@ def spec(deed):
 def play(bot, out="out", **settings):
     run(Settings(GAME, (bot, "random"), out=out, **{"games": 2, "workers": 1, "quiet": True, **settings}))
     return list(read_records(Path(out, "games.jsonl")))
-
-
-def pids():
-    return [int(pid) for pid in Path("pids").read_text().split()] if Path("pids").exists() else []
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def wait_until(condition):

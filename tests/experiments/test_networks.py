@@ -7,23 +7,17 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from support import DATA, ROOT
+from support import DATA, ROOT, train_until_killed, weights
 
 import agents
 import tilecore
-from agents.checkpoints import Checkpoint
 from benchmarks.connect_four import ConnectFour
 from experiments import tournament
 from experiments.train import Settings, run
-from experiments.training.loop import Loop
 from maori_env import Maori
 
 CONNECT_FOUR, NETS = "benchmarks.connect_four:ConnectFour", DATA / "nets.py"
 TINY = {"num_envs": 8, "rollout_steps": 8, "batch_size": 32, "eval_games": 2}
-
-
-def weights(folder):
-    return {name: tensor.tobytes() for name, tensor in Checkpoint.load(folder).tensors.items()}
 
 
 @pytest.fixture(scope="module")
@@ -48,16 +42,7 @@ def test_it_learns(tmp_path, algo, steps):
 def test_a_resumed_run_ends_as_one_never_stopped_on_any_number_of_threads(tmp_path, monkeypatch, changes):
     settings = Settings(CONNECT_FOUR, network=f"{NETS}:Net", checkpoint_seconds=0, **{**TINY, "steps": 900, **changes})
     run(dataclasses.replace(settings, out=tmp_path / "whole", threads=2))
-    save = Loop._save
-
-    def save_then_die(loop):
-        save(loop)
-        if Checkpoint.load(tmp_path / "cut").steps > 700:
-            raise SystemExit
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Loop, "_save", save_then_die)
-        run(dataclasses.replace(settings, out=tmp_path / "cut", threads=1))
+    train_until_killed(dataclasses.replace(settings, out=tmp_path / "cut", threads=1), 700, monkeypatch)
     assert weights(tmp_path / "cut") != weights(tmp_path / "whole")
     run(Settings(CONNECT_FOUR, out=tmp_path / "cut", resume=True))
     assert weights(tmp_path / "cut") == weights(tmp_path / "whole")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from support import is_running, pids
 
 from experiments.arena.workers import children
 from experiments.tournament import Settings, run
@@ -26,17 +27,6 @@ def play(deed, out="out", **settings):
     bots = (f"unruly.py:Unruly:deed={deed},pids=pids", "random")
     results = run(Settings("maori", bots, out=out, **{"games": 2, "workers": 1, "quiet": True, **settings}))
     return results.standing(bots[0]), list(read_records(Path(out, "games.jsonl")))
-
-
-def pids():
-    return [int(pid) for pid in Path("pids").read_text().split()] if Path("pids").exists() else []
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def wait_until(condition, seconds=120):

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
-from support import DATA, GAMES, decisions, environment, every_variant, run_python
+from support import DATA, GAMES, decisions, environment, every_variant, run_python, train_until_killed, weights
 
 import agents
 import maori_env
@@ -23,17 +23,13 @@ from agents.ppo.policy import ActionScoringPolicy
 from agents.value.model import ValueModel
 from experiments.games import BUILT_IN
 from experiments.train import Settings, run
-from experiments.training.loop import Loop, one_torch_thread
+from experiments.training.loop import one_torch_thread
 from experiments.training.ppo import PpoTrainer
 from experiments.training.value import ValueTrainer
 from maori_env import Maori
 
 CONNECT_FOUR = "benchmarks.connect_four:ConnectFour"
 TINY = {"num_envs": 8, "rollout_steps": 16, "batch_size": 64, "eval_games": 4}
-
-
-def weights(folder):
-    return {name: tensor.tobytes() for name, tensor in Checkpoint.load(folder).tensors.items()}
 
 
 def logged_steps(folder):
@@ -98,16 +94,7 @@ def test_training_runs_under_every_option_and_player_count(game_class):
 def test_a_resumed_run_ends_with_the_weights_of_one_never_stopped(tmp_path, monkeypatch, algo, opponent):
     settings = Settings("maori", algo=algo, opponent=opponent, steps=1800, seed=3, checkpoint_seconds=0, **TINY)
     run(dataclasses.replace(settings, out=tmp_path / "whole", threads=2))
-    save = Loop._save
-
-    def save_then_die(loop):
-        save(loop)
-        if Checkpoint.load(tmp_path / "cut").steps > 700:
-            raise SystemExit
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Loop, "_save", save_then_die)
-        run(dataclasses.replace(settings, out=tmp_path / "cut"))
+    train_until_killed(dataclasses.replace(settings, out=tmp_path / "cut"), 700, monkeypatch)
     assert weights(tmp_path / "cut") != weights(tmp_path / "whole")
     before = logged_steps(tmp_path / "cut")
     run(Settings("maori", out=tmp_path / "cut", resume=True))
