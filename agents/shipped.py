@@ -1,35 +1,92 @@
-"""The trained agents that each game ships."""
+"""The trained agents that each game ships, in every version that was ever released."""
 
+import contextlib
 import dataclasses
 import inspect
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from agents.algorithms import ALGORITHMS, trained_agent
-from agents.base import Agent, BatchAgent, NoOptions, Rating, read_options
+from agents.base import Agent, BatchAgent, Rating, read_options
 from agents.checkpoints import Checkpoint, train_command
+from agents.search.parameters import SearchOptions
 from agents.value.agent import value_budget
 from tilecore import Game, Positions, State
+from tilecore.checks import brief
+from tilecore.formats.schema import Between
 from tilecore.jit import Array
 
 SHIPPED = {"ppo": "ppo", "champion": "mcts"}
-"""Each name's algorithm. Its weights are `weights/NAME.safetensors`, beside the game's module."""
+"""Each name's algorithm. Its weights are in `weights/`, beside the game's module."""
+MAX_VERSION = 10_000
+
+Versions = Mapping[str, int]
+"""By a shipped bot's name, the version that a spec with no `version` stands for."""
+_IN_USE: ContextVar[Versions] = ContextVar("versions")
 
 
-def weights_file(game: Game, name: str) -> Path:
-    return Path(getattr(inspect.getmodule(game), "__file__", "")).parent / "weights" / f"{name}.safetensors"
+@dataclass(frozen=True)
+class _Options:
+    version: Annotated[int, Between(1, MAX_VERSION)] | None = None
+
+
+@dataclass(frozen=True)
+class _OptionsWithSearch(_Options, SearchOptions):
+    pass
+
+
+def weights_file(game: Game, name: str, version: int) -> Path:
+    folder = Path(getattr(inspect.getmodule(game), "__file__", "")).parent / "weights"
+    return folder / (f"{name}.safetensors" if version == 1 else f"{name}-{version}.safetensors")
+
+
+def shipped_versions(game: Game, name: str) -> list[int]:
+    """Those that the game has weights for, the oldest first."""
+    files = weights_file(game, name, 1).parent.glob(f"{name}*.safetensors")
+    numbers = {int(found[1] or 1) for file in files if (found := re.fullmatch(rf"{name}(?:-([1-9]\d*))?", file.stem))}
+    return sorted(number for number in numbers if weights_file(game, name, number).is_file())
+
+
+def default_version(game: Game, name: str) -> int:
+    """The newest, except inside `using_versions`."""
+    return _IN_USE.get({}).get(name) or max(shipped_versions(game, name), default=1)
+
+
+@contextlib.contextmanager
+def using_versions(versions: Versions) -> Iterator[None]:
+    """A bot that is made inside, from a spec with no `version`, plays as one of these."""
+    token = _IN_USE.set({**_IN_USE.get({}), **versions})
+    try:
+        yield
+    finally:
+        _IN_USE.reset(token)
+
+
+def asked_version(name: str, options: Mapping[str, str]) -> int | None:
+    """The version in a spec's options, all of which are checked."""
+    if ALGORITHMS[SHIPPED[name]].searches:
+        version = read_options(name, options, _OptionsWithSearch).version
+        value_budget(name, _but_version(options))
+        return version
+    for key, value in _but_version(options).items():
+        raise ValueError(f"{name} has no option {brief(key)} (= {brief(value)}); it takes none but version")
+    return read_options(name, options, _Options).version
+
+
+def _but_version(options: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in options.items() if key != "version"}
 
 
 class Shipped(Agent):
     """Loads the weights of whichever game it is asked to play."""
 
     def __init__(self, name: str, options: Mapping[str, str], seed: int | None) -> None:
-        if ALGORITHMS[SHIPPED[name]].searches:
-            value_budget(name, options)
-        else:
-            read_options(name, options, NoOptions)
-        self._name, self._options, self._seed = name, options, seed
+        self._version = asked_version(name, options) or _IN_USE.get({}).get(name)
+        self._name, self._options, self._seed = name, _but_version(options), seed
         self._loaded: dict[type[Game], BatchAgent] = {}
 
     def check(self, game: Game) -> None:
@@ -56,10 +113,18 @@ class Shipped(Agent):
 
     def _agent(self, game: Game) -> BatchAgent:
         if type(game) not in self._loaded:
-            path = weights_file(game, self._name)
-            if not path.is_file():
-                command = train_command(game, SHIPPED[self._name])
-                raise ValueError(f"no {self._name} is shipped for {game.name}. To train one: {command}")
-            checkpoint = dataclasses.replace(Checkpoint.load(path), origin=f"the shipped {self._name}")
-            self._loaded[type(game)] = trained_agent(checkpoint, self._options, self._seed)
+            self._loaded[type(game)] = trained_agent(self._checkpoint(game), self._options, self._seed)
         return self._loaded[type(game)]
+
+    def _checkpoint(self, game: Game) -> Checkpoint:
+        name = self._name
+        if not (versions := shipped_versions(game, name)):
+            command = train_command(game, SHIPPED[name])
+            raise ValueError(f"no {name} is shipped for {game.name}. To train one: {command}")
+        if (version := self._version or versions[-1]) not in versions:
+            raise ValueError(
+                f"{game.name} has no version {version} of {name}: "
+                f"this Tilelab ships version{'s' * (len(versions) > 1)} {', '.join(map(str, versions))}"
+            )
+        origin = f"version {version} of the shipped {name}" if version < versions[-1] else f"the shipped {name}"
+        return dataclasses.replace(Checkpoint.load(weights_file(game, name, version)), origin=origin)

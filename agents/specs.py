@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,9 +13,10 @@ from agents.checkpoints import AGENT_FILE, Checkpoint
 from agents.external.command import Command
 from agents.external.program import ProgramBot
 from agents.search.agent import Mcts
-from agents.shipped import SHIPPED, Shipped
+from agents.shipped import SHIPPED, Shipped, Versions, asked_version, default_version
 from agents.users import UserBot
 from agents.yardsticks import Greedy, Random
+from tilecore import Game
 from tilecore.checks import brief, check_seed, suggestion
 from tilecore.loading import neighbours
 
@@ -89,6 +90,27 @@ def relocated(text: str, take: Callable[[Path], str]) -> str:
         options["network"] = f"{take(Path(file).resolve()) if file.endswith('.py') else file}:{name}"
     prefix = "sb3" if spec.kind == "sb3" else ""
     return ":".join(filter(None, [prefix, source, spec.class_name, ",".join(map("=".join, options.items()))]))
+
+
+def version_of(text: str, game: Game) -> int | None:
+    """The version that a spec plays as, if it names a shipped bot."""
+    if (spec := parse(text)).kind != "built_in" or spec.source not in SHIPPED:
+        return None
+    return asked_version(spec.source, spec.options) or default_version(game, spec.source)
+
+
+def unpinned(texts: Iterable[str]) -> list[str]:
+    """The names of the shipped bots that these specs give with no `version`."""
+    specs = (parse(text) for text in texts if text.partition(":")[0] in SHIPPED)
+    return sorted({spec.source for spec in specs if spec.kind == "built_in" and "version" not in spec.options})
+
+
+def pinned(text: str, versions: Versions) -> str:
+    """The spec with its version written in, so that it means the same bot for good. Any other is left as it is."""
+    if not versions.keys() & unpinned([text]):
+        return text
+    name, _, options = text.partition(":")
+    return f"{name}:version={versions[name]}{',' * bool(options)}{options}"
 
 
 def _names_a_bot(name: str) -> bool:

@@ -1,22 +1,24 @@
-"""The files that a result depends on, as a hash for each, so that `--resume` can refuse once one has changed."""
+"""What a result depends on: the shipped bots' versions, which `--resume` keeps, and files, which must not change."""
 
 import ast
 import hashlib
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
 from agents.external.command import Command
-from agents.shipped import SHIPPED, weights_file
-from agents.specs import bot_file, parse
+from agents.shipped import MAX_VERSION, SHIPPED, Versions, default_version, weights_file
+from agents.specs import bot_file, parse, unpinned, version_of
+from experiments.folders import CONFIG
 from experiments.games import BUILT_IN
 from experiments.shell.blame import OUR_PACKAGES, is_users
 from tilecore import Game
+from tilecore.checks import brief, check_integer
 
-_KEY = "depends_on"
+_KEY, _VERSIONS = "depends_on", "versions"
 Hashes = dict[str, str]
 
 
@@ -25,11 +27,27 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def saved_versions(folder: Path, saved: Mapping[str, Any]) -> dict[str, int]:
+    """What each shipped bot's name stood for when a folder was begun. One that it does not list was at version 1."""
+    if not saved:
+        return {}
+    what = f"{folder / CONFIG}: {_VERSIONS}"
+    if not isinstance(versions := saved.get(_VERSIONS, {}), dict):
+        raise ValueError(f"{what} must give a number for each shipped bot, not {brief(versions)}")
+    return {name: check_integer(f"{what}: {name}", versions.get(name, 1), 1, MAX_VERSION) for name in SHIPPED}
+
+
+def versions_in_use(game: Game, specs: Iterable[str]) -> dict[str, int]:
+    """Of the shipped bots whose specs give none."""
+    return {name: default_version(game, name) for name in unpinned(specs)}
+
+
 def of_data(game: Game, specs: Iterable[str]) -> Hashes:
     """Checkpoints, and the files that options and commands name. Take them first, since a bot may write a log."""
     named: list[Any] = [] if game.name in BUILT_IN else list(game.options.values())
     files = {}
-    for spec in map(parse, specs):
+    for text in specs:
+        spec = parse(text)
         if spec.kind == "user":
             named += spec.options.values()
         elif spec.kind == "exec":
@@ -39,8 +57,9 @@ def of_data(game: Game, specs: Iterable[str]) -> Hashes:
                 files[command.words[0]] = command.program()
         elif file := bot_file(spec):
             files[spec.source] = file
-        elif spec.source in SHIPPED:
-            files[f"the shipped {spec.source}"] = weights_file(game, spec.source)
+        elif version := version_of(text, game):
+            weights = weights_file(game, spec.source, version)
+            files[f"the shipped {weights.stem}"] = weights
     for path in (Path(value) for value in named if isinstance(value, str | os.PathLike)):
         is_own_folder = os.path.isdir(path) and not Path.cwd().is_relative_to(path.resolve())  # noqa: PTH112
         files |= {file.as_posix(): file for file in (sorted(path.iterdir()) if is_own_folder else [path])}
@@ -60,11 +79,11 @@ def of_code(game: str, specs: Iterable[str], also_in: Iterable[Path] = ()) -> Ha
     return {name: digest for source, cls in classes for name, digest in _of_class(source, cls, folders).items()}
 
 
-def record(folder: Path, saved: dict[str, Any], now: Hashes) -> dict[str, Hashes]:
+def record(folder: Path, saved: dict[str, Any], now: Hashes, versions: Versions) -> dict[str, Any]:
     """What to add to `config.json`, which is checked against the `saved` one. That may have no hashes yet."""
     hashes = saved.get(_KEY, now)
     check_unchanged(folder, hashes, now)
-    return {_KEY: hashes} if hashes else {}
+    return {key: value for key, value in {_VERSIONS: versions, _KEY: hashes}.items() if value}
 
 
 def check_unchanged(folder: Path, saved: object, now: Hashes, what: str = "a file") -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from agents.shipped import using_versions
 from experiments import cli, dependencies, folders, train
 from experiments.arena.display import notify
 from experiments.arena.workers.bundle import Bundle, source_files
@@ -101,7 +102,8 @@ def _configure(settings: Settings, folder: Path) -> tuple[dict[str, Any], Plan]:
     if settings.resume:
         folders.check_unchanged(folder, saved, fixed)
         variations = fixed["vary"] = saved["vary"]  # Their order numbers the folders.
-    plan = Plan.of(settings.game, given, variations)
+    with using_versions(dependencies.saved_versions(folder, saved)):
+        plan = Plan.of(settings.game, given, variations)
     for one in plan.settings if settings.resume else ():
         before = saved["settings"].get(one.label, {})
         folders.check_unchanged(folder, before, {key: one.complete[key] for key in one.complete if key in before})
@@ -111,7 +113,7 @@ def _configure(settings: Settings, folder: Path) -> tuple[dict[str, Any], Plan]:
         **{name: getattr(own, name) for name in _OWN},
         "train": given,
         "settings": {one.label: one.complete for one in plan.settings},
-        **dependencies.record(folder, saved, hashes),
+        **dependencies.record(folder, saved, hashes, plan.versions),
     }
     return config, plan
 

@@ -1,12 +1,14 @@
 """`python -m experiments.tournament`: is this bot better than that one, and how sure can we be?"""
 
+import dataclasses
 import json
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from agents.specs import as_text, bot_file, parse
+from agents.shipped import using_versions
+from agents.specs import as_text, bot_file, parse, pinned
 from experiments import cli, dependencies, folders
 from experiments.arena import display
 from experiments.arena.event import Event
@@ -110,14 +112,19 @@ def run(settings: Settings) -> Results:
 
 def _run_in(folder: Path, settings: Settings, game: Game, event: Event) -> Results:
     saved = folders.read_config(folder, COMMAND) if settings.resume else {}
-    config, data = _configure(settings, game, event, folder, saved), dependencies.of_data(game, event.specs)
+    config = _configure(settings, game, event, folder, saved)
+    with using_versions(dependencies.saved_versions(folder, saved)):
+        versions = dependencies.versions_in_use(game, event.specs)
+    # The bots keep the names that were typed, and every process makes them from these specs.
+    event = dataclasses.replace(event, specs=tuple(pinned(spec, versions) for spec in event.specs))
+    data = dependencies.of_data(game, event.specs)
     tally, total = new_tally(folder, config), event.schedule.length(config["games"])
 
     with ExitStack() as stack:
         referee = stack.enter_context(closing(Referee(event, game)))
         referee.rehearse()
         code = dependencies.of_code(settings.game, event.specs, {path.parent for path in referee.source_files()})
-        config |= dependencies.record(folder, saved, data | code)
+        config |= dependencies.record(folder, saved, data | code, versions)
         executor = stack.enter_context(closing(_choose_executor(settings, event, referee, total)))
         games_file = stack.enter_context(closing(GamesFile(folder)))
         for record in games_file.resume(event.schedule):

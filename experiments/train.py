@@ -12,6 +12,7 @@ from rich.console import Console
 from agents.algorithms import algorithm_of
 from agents.checkpoints import AGENT_FILE
 from agents.networks.choice import NetworkSpec
+from agents.shipped import using_versions
 from agents.specs import as_text
 from experiments import cli, dependencies, folders
 from experiments.games import checked_game, game_class, make_game
@@ -111,18 +112,19 @@ def run(settings: Settings) -> Result:
     """Train, as the command does. After Ctrl-C it saves, and then raises `KeyboardInterrupt`."""
     game_class(settings.game)  # Only a game's name may become a folder's.
     with folders.claim(settings.out, settings.game, _RESULTS, resume=settings.resume) as folder:
-        return _run_in(folder, settings)
+        saved = folders.read_config(folder, "train") if settings.resume else {}
+        with using_versions(dependencies.saved_versions(folder, saved)):
+            return _run_in(folder, settings, saved)
 
 
-def _run_in(folder: Path, asked: Settings) -> Result:
-    saved = folders.read_config(folder, "train") if asked.resume else {}
+def _run_in(folder: Path, asked: Settings, saved: dict[str, Any]) -> Result:
     settings, resumed_with = _resumed(asked, folder, saved) if asked.resume else (asked, [])
     game = checked_game(settings.game, settings.options)
     started_with = saved.get("started_with") or _command(settings, game)
     settings = settings.completed(game)
     networks = users_networks(settings)
     specs = [*bots_of(settings, game), *networks]
-    data = dependencies.of_data(game, specs)
+    data, versions = dependencies.of_data(game, specs), dependencies.versions_in_use(game, specs)
 
     # Importing torch takes seconds, so mistakes are caught first.
     from experiments.training.loop import Loop, one_torch_thread
@@ -143,7 +145,7 @@ def _run_in(folder: Path, asked: Settings) -> Result:
             "yardstick": opponents_to_measure(settings, game)[0],
             "started_with": started_with,
             **({"resumed_with": resumed_with} if resumed_with else {}),
-            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs)),
+            **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs), versions),
         }
         if asked.resume:
             loop.restore()

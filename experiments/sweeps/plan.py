@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import agents
+from agents.shipped import Versions
 from agents.specs import parse
 from experiments import dependencies
 from experiments.arena.event import Move, Work
@@ -56,6 +57,7 @@ class Plan(Work):
     """Its `given` values name files where they are now, and all else is as it was at home."""
     typed: tuple[str, ...]
     """The game and the specs as the user gave them."""
+    versions: Versions
     root: str = ROOT
     """On a cluster, the folder that stands for the root of the user's machine."""
 
@@ -75,7 +77,10 @@ class Plan(Work):
                     raise ValueError("it is the same as an earlier setting")
         specs = list(dict.fromkeys(spec for setting in settings.values() for spec in setting.specs))
         game = next(iter(games.values()))
-        return cls.describe(name, game, specs, settings=tuple(settings.values()), typed=(name, *specs))
+        versions = dependencies.versions_in_use(game, specs)
+        return cls.describe(
+            name, game, specs, settings=tuple(settings.values()), typed=(name, *specs), versions=versions
+        )
 
     def moved(self, move_spec: Move, move_option: Move) -> Self:
         plan = super().moved(move_spec, move_option)

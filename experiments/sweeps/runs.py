@@ -1,12 +1,15 @@
 """`Run`: what a run's folder says, read for a comparison."""
 
+import dataclasses
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from experiments import folders
+from agents.shipped import SHIPPED, Versions
+from agents.specs import pinned, unpinned
+from experiments import dependencies, folders
 from experiments.training.evaluation import EVALUATION_FILE, MEASUREMENTS_FILE, PROGRESS_FILE, read_rows
 from tilecore.checks import brief
 
@@ -65,7 +68,32 @@ def read_runs(paths: Iterable[Path]) -> list[Run]:
             raise ValueError(f"{path} is not a folder: name the folders that `train` or `sweep` wrote")
         for folder in _runs_of_sweep(path) if command_of(path) == SWEEP else [path]:
             found.setdefault(folder.resolve(), folder)
-    return [Run.read(folder) for folder in found.values()]
+    return _with_versions_apart([Run.read(folder) for folder in found.values()])
+
+
+def _with_versions_apart(runs: list[Run]) -> list[Run]:
+    """Where one name stood for several versions of a shipped bot, each run's specs say which."""
+    met = [_versions_met(run) for run in runs]
+    mixed = {name for name in SHIPPED if len({versions[name] for versions in met if name in versions}) > 1}
+    return [
+        _with_pinned_specs(run, {name: versions[name] for name in mixed & versions.keys()})
+        for run, versions in zip(runs, met, strict=True)
+    ]
+
+
+def _versions_met(run: Run) -> Versions:
+    versions = dependencies.saved_versions(run.folder, run.config)
+    return {name: versions[name] for name in unpinned([str(run.config.get("opponent")), *run.curves, *run.final])}
+
+
+def _with_pinned_specs(run: Run, versions: Versions) -> Run:
+    opponent = run.config.get("opponent")
+    return dataclasses.replace(
+        run,
+        config=run.config | ({"opponent": pinned(opponent, versions)} if isinstance(opponent, str) else {}),
+        curves={pinned(spec, versions): curve for spec, curve in run.curves.items()},
+        final={pinned(spec, versions): last for spec, last in run.final.items()},
+    )
 
 
 def command_of(folder: Path) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import agents
+from agents.shipped import using_versions
 from agents.specs import parse
 from experiments import folders, train
 from experiments.arena.workers.bot_process import Host
@@ -64,6 +65,7 @@ class Worker:
             (folder / OUTPUT_FILE).open("a", buffering=1, encoding="utf-8", errors="backslashreplace") as output,
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
+            using_versions(self._plan.versions),
         ):
             try:
                 train.run(train.Settings(self._plan.game, out=folder, **values))
