@@ -153,6 +153,7 @@ def space(mark: str) -> str:
     return water + svg.text(0, 0, "x2", 17, "#2f8c7f") * (mark == "*")
 
 
+COURSE = svg.line("M-2-4L2 0L-2 4", "#8fb9c9", 2)
 DOUBLED = svg.circle(0, 0, 9, "#a9e6dc", stroke="#2f8c7f") + svg.text(0, 0, "x2", 11, "#14574d")
 LOST = svg.rect(_SQUARE, "#fff", opacity=0.62)
 PILE = "".join(svg.rect(Box(-9 + shift, -7 - shift, 15, 15), _DEEP, stroke="#fff", rx=2) for shift in (0, 2, 4))

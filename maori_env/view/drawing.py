@@ -2,7 +2,7 @@
 
 from maori_env.engine.actions import DISCARD, FIRST_PLACE, UNSTORE, choice_of, is_sailing
 from maori_env.engine.components import MARKET_SIDE
-from maori_env.engine.layout import BERTHS, NOTHING, TURNS
+from maori_env.engine.layout import BERTHS, NOTHING, SAILING, TURNS
 from maori_env.engine.notation import TASKS
 from maori_env.engine.rules import free_steps
 from maori_env.engine.scoring import kept_tiles
@@ -12,7 +12,7 @@ from maori_env.view.art import TILE
 from tilecore import Game, State
 from tilecore.compiled import compiled, component_data
 from tilecore.drawing import svg
-from tilecore.drawing.panels import HEADER, Grid, Panels, counted, mark, well
+from tilecore.drawing.panels import HEADER, Grid, Key, Panels, counted, mark, well
 from tilecore.drawing.svg import FADED_INK, Box
 from tilecore.jit import Array, kernel
 from tilecore.kernels.bitboards import ROW, bits_of
@@ -30,7 +30,17 @@ _KEY = (
     (art.SHELL, "Shell: pays for steps and depth. The most score 1 each"),
     (svg.at(0, 0, art.space("."), scale=0.36), "Empty space: -1 point, as is a tile of an incomplete island"),
     (svg.at(0, 0, art.SHIP, scale=0.9), "The ship: sails clockwise round the market"),
+    (svg.at(0, 0, art.VOLCANO, scale=0.5), "Volcano: cannot be taken, and blocks the tiles behind it"),
 )
+
+
+def key_to(game: Game) -> Key:
+    key = list(_KEY)
+    if game.options["variant"] != "basic":
+        key.append((art.SMALL_BOAT, "Small boat: the next tile must touch its space"))
+    if "*" in "".join(component_data(game)["boards"][game.options["board"]]["rows"]):
+        key.append((art.DOUBLED, "Atoll: palms and boats score double"))
+    return key
 
 
 class Plan:
@@ -41,7 +51,7 @@ class Plan:
         rows, columns = len(self.rows), len(self.rows[0])
         width = max(_HARBOUR + _MARGIN, columns * TILE + 2 * _MARGIN) + _SIDEBAR
         height = HEADER + max(_HARBOUR, rows * TILE + _MARGIN) + _MARGIN
-        self.panels = Panels(game.players, width, height)
+        self.panels = Panels(game.players, width, height, key_to(game))
         self.market = Grid(_play_area(self.panels.table, _MARGIN), MARKET_SIDE, MARKET_SIDE, TILE)
         self.boards = [Grid(_play_area(panel, 2 * _MARGIN), rows, columns, TILE) for panel in self.panels.seats]
         self.hand = _pocket(self.panels.table)
@@ -79,6 +89,13 @@ def _boats_and_kept_tiles(rulebook: Array, position: Array, number: int) -> tupl
     return free_steps(rulebook[0], seat), kept_tiles(seat.board)
 
 
+def losses(state: State, number: int) -> tuple[int, int]:
+    """The tiles of a seat's incomplete islands, as a bitboard, and the number of boats on them."""
+    seat, kinds = state.position[0]["seats"][number], component_data(state.game)["tiles"]
+    tiles = int(seat["board"]["laid"]) & ~run(_boats_and_kept_tiles, state, number)[1]
+    return tiles, sum(kinds[seat["tiles"][bit] // TURNS].get("boats", 0) for bit in bits_of(tiles))
+
+
 def tile_at(box: Box, game: Game, kind: int, turns: int = 0) -> str:
     return "" if kind == NOTHING else svg.at(*box.centre, art.tile(turned(component_data(game)["tiles"][kind], turns)))
 
@@ -92,12 +109,17 @@ def _tally(under: Box, row: int, symbol: str, words: str) -> str:
     return svg.at(x, y, symbol, scale=1.3) + svg.text(x, y + 26, words)
 
 
-def _table(state: State, plan: Plan) -> str:
+def _table(state: State, plan: Plan, *, numbers_berths: bool) -> str:
     position = state.position[0]
     parts = [svg.rect(plan.market.box.inset(-_QUAY), art.SEA, rx=_QUAY * 0.6)]
     for berth in range(BERTHS):
         x, y = plan.berth(berth).centre
-        parts.append(svg.at(x, y, art.SHIP) if berth == position["ship"] else svg.text(x, y, berth, 12, FADED_INK))
+        if berth == position["ship"]:
+            parts.append(svg.at(x, y, art.SHIP))
+        elif numbers_berths:
+            parts.append(svg.text(x, y, berth, 12, FADED_INK))
+        else:
+            parts.append(svg.at(x, y, art.COURSE, turn=90 * (berth // MARKET_SIDE)))
     for space, kind in enumerate(position["market"].tolist()):
         box = plan.market_space(space)
         # A gap shows that the market's tiles are not joined.
@@ -114,14 +136,15 @@ def _table(state: State, plan: Plan) -> str:
 
 def _seat(state: State, plan: Plan, number: int) -> str:
     seat, board, storage = state.position[0]["seats"][number], plan.boards[number], plan.storages[number]
-    boats, kept = run(_boats_and_kept_tiles, state, number)
+    boats, _ = run(_boats_and_kept_tiles, state, number)
+    lost_tiles, lost_boats = losses(state, number) if state.is_over else (0, 0)
     laid = bits_of(seat["board"]["laid"])
     marks = {ROW * row + column: sign for row, line in enumerate(plan.rows) for column, sign in enumerate(line)}
     parts = [svg.at(*board.cell(bit).centre, art.space(sign)) for bit, sign in marks.items() if bit not in laid]
     for bit in laid:
         box = board.cell(bit)
         parts.append(tile_at(box, state.game, *divmod(int(seat["tiles"][bit]), TURNS)))
-        if state.is_over and not (kept >> bit) & 1:
+        if (lost_tiles >> bit) & 1:
             parts.append(svg.at(*box.centre, art.LOST))
         if marks[bit] == "*":
             parts.append(svg.at(box.x + 11, box.y + 11, art.DOUBLED))
@@ -132,28 +155,46 @@ def _seat(state: State, plan: Plan, number: int) -> str:
         well(storage, "Storage"),
         tile_at(storage, state.game, seat["stored"]),
         _tally(storage, 0, art.SHELL, counted(seat["shells"], "shell")),
-        _tally(storage, 1, art.BOAT, counted(boats, "boat")),
+        _tally(storage, 1, art.BOAT, counted(boats - lost_boats, "boat") + f", {lost_boats} lost" * bool(lost_boats)),
     )
+
+
+def contents(state: State, plan: Plan, *, numbers_berths: bool = True) -> list[str]:
+    """What lies on the table, and before each seat."""
+    table = _table(state, plan, numbers_berths=numbers_berths)
+    return [table, *(_seat(state, plan, number) for number in range(state.game.players))]
+
+
+def ship_box(state: State, plan: Plan) -> Box:
+    return plan.berth(state.position["ship"].item()).inset(1)
+
+
+def changed_by(state: State, plan: Plan, seat: int, action: int) -> list[Box]:
+    """The space or storage that a move changed, if any. The ship has not sailed on since."""
+    rules = compiled(state.game).rulebook[0]
+    if is_sailing(action):
+        choice = choice_of(action)
+        if choice < UNSTORE:
+            return [plan.market_space(int(rules["facing"][state.position["ship"].item(), choice]))]
+        return [plan.storages[seat]] if choice == DISCARD and not rules["discards_laid"] else []
+    if action < FIRST_PLACE:
+        return []
+    return [plan.storages[seat] if action == rules["store"] else plan.boards[seat].cell(bit_of(state.game, action))]
 
 
 def _changed_last_turn(state: State, plan: Plan) -> list[Box]:
     """The ship's berth, and the space or storage that the latest turn has changed so far."""
-    rules, ship = compiled(state.game).rulebook[0], int(state.position["ship"].item())
-    actions = [code for code in history(state) if code < MAX_ACTIONS]
-    sailings = [index for index, action in enumerate(actions) if is_sailing(action)]
-    changed = [plan.berth(ship).inset(1)] if actions else []
-    if not sailings:
-        return changed
-    seat = (len(sailings) - 1) % state.game.players
-    sailing, *rest = actions[sailings[-1] :]
-    choice = choice_of(sailing)
-    if choice < UNSTORE and not rest:
-        return [*changed, plan.market_space(int(rules["facing"][ship, choice])), plan.hand]
-    if choice == UNSTORE and not rest:
-        return [*changed, plan.hand]
-    if rules["store"] in rest or (choice == DISCARD and not rules["discards_laid"]):
-        return [*changed, plan.storages[seat]]
-    return changed + [plan.boards[seat].cell(bit_of(state.game, action)) for action in rest[:1]]
+    position, actions = state.position[0], [code for code in history(state) if code < MAX_ACTIONS]
+    if not actions:
+        return []
+    has_passed_on = position["phase"] == SAILING and not state.is_over
+    seat = (int(position["mover"]) - int(has_passed_on)) % state.game.players
+    turn = actions[max((index for index, action in enumerate(actions) if is_sailing(action)), default=0) :]
+    # The small boat shows where it is, so a tile's move is the one to mark.
+    tile_moves = [action for action in turn if action < compiled(state.game).rulebook[0]["first_boat"]]
+    changes = [box for action in tile_moves for box in changed_by(state, plan, seat, action)]
+    changes = changes or changed_by(state, plan, seat, turn[-1])
+    return [ship_box(state, plan), *changes[-1:], *([] if position["hand"] == NOTHING else [plan.hand])]
 
 
 def bit_of(game: Game, action: int) -> int:
@@ -164,17 +205,5 @@ def bit_of(game: Game, action: int) -> int:
 
 
 def to_svg(state: State) -> str:
-    plan, options = Plan(state.game), state.game.options
-    key = list(_KEY)
-    if options["variant"] != "basic":
-        key.append((art.SMALL_BOAT, "Small boat: the next tile must touch its space"))
-    if "*" in "".join(plan.rows):
-        key.append((art.DOUBLED, "Atoll: palms and boats score double"))
-    return plan.panels.picture(
-        state,
-        TASKS.get(state.position["phase"].item(), ""),
-        key,
-        _table(state, plan),
-        *(_seat(state, plan, number) for number in range(state.game.players)),
-        *map(mark, _changed_last_turn(state, plan)),
-    )
+    plan, task = Plan(state.game), TASKS.get(state.position["phase"].item(), "")
+    return plan.panels.picture(state, task, *contents(state, plan), *map(mark, _changed_last_turn(state, plan)))

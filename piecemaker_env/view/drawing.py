@@ -15,13 +15,13 @@ from tilecore.compiled import component_data
 from tilecore.drawing import svg
 from tilecore.drawing.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
 from tilecore.drawing.svg import FADED_INK, Box
-from tilecore.kernels.bitboards import MAX_SIDE, bits_of, cell_name, rectangle
+from tilecore.kernels.bitboards import MAX_SIDE, ROW, bits_of, cell_name, rectangle
 from tilecore.state import history
 
 _WIDTH, _HEIGHT = 490, 382
 _SLOT, _HOLD, _EXTRA = 142, 122, 56
 _CARDS_IN_A_ROW = 4
-_KEY = (
+KEY = (
     *(
         (svg.at(0, 0, art.cell(letter), scale=0.8), name.capitalize())
         for letter, name in zip(LETTERS, (*ELEMENT_NAMES, "star: becomes any element at the end"), strict=True)
@@ -35,7 +35,7 @@ class Plan:
 
     def __init__(self, game: Game) -> None:
         data, side = component_data(game), component_data(game)["board_size"]
-        self.panels = Panels(game.players, _WIDTH, _HEIGHT)
+        self.panels = Panels(game.players, _WIDTH, _HEIGHT, KEY)
         table, seats, top = self.panels.table, self.panels.seats, HEADER + 22
         self.slots = [table.part(16 + slot * (_SLOT + 16), top - 6, _SLOT, _SLOT) for slot in range(SLOTS)]
         self.hand = table.part(16, _HEIGHT - _SLOT - 14, _SLOT, _SLOT)
@@ -62,6 +62,15 @@ class Plan:
 def next_star(state: State) -> int:
     """The bit of the star that the mover declares now."""
     return bits_of(state.position[0]["seats"][state.player]["layers"][STAR])[0]
+
+
+def letters_in_hand(state: State, turns: int) -> dict[int, str]:
+    return art.letters_of(turned(rows_of_kinds(component_data(state.game))[state.position["hand"].item()], turns))
+
+
+def grip(letters: dict[int, str]) -> int:
+    """The cell by which a piece is carried: the one nearest to all the others."""
+    return min(letters, key=lambda bit: sum((bit % ROW - b % ROW) ** 2 + (bit // ROW - b // ROW) ** 2 for b in letters))
 
 
 def _letters(state: State, seat: int) -> dict[int, str]:
@@ -129,27 +138,43 @@ def _chain_lengths(state: State, plan: Plan, seat: int) -> str:
     return svg.group(*(badge(box.x + 10, box.y + 9, length) for box, length in firsts))
 
 
-def _last_move(state: State, plan: Plan) -> str:
-    if (index := last_action_index(state)) is None:
-        return ""
-    before, action = state.game.replay(state.moves[:index]), history(state)[index]
+def contents(state: State, plan: Plan) -> list[str]:
+    """What lies on the table, and before each seat."""
+    return [_table(state, plan), *(_seat(state, plan, seat) for seat in range(state.game.players))]
+
+
+def mark_laying(plan: Plan, before: State, action: int, after: State) -> str:
+    """A frame round what a `hold`, `place` or `declare` changed."""
     seat = before.player
-    if action <= HOLD:
-        return mark(plan.holds[seat] if action == HOLD else plan.hand)
-    changed = [bit for bit, _ in _letters(state, seat).items() - _letters(before, seat).items()]
+    if action == HOLD:
+        return mark(plan.holds[seat])
+    changed = [bit for bit, _ in _letters(after, seat).items() - _letters(before, seat).items()]
     return plan.on_board(seat, art.outline(sorted(changed), LAST_MOVE))
 
 
-def to_svg(state: State) -> str:
-    plan, phase, seats = Plan(state.game), state.position["phase"].item(), range(state.game.players)
-    is_declaring = phase == DECLARING and state.player >= 0
-    return plan.panels.picture(
-        state,
-        f"declare the star on {cell_name(next_star(state))}" if is_declaring else TASKS.get(phase, ""),
-        _KEY,
-        _table(state, plan),
-        *(_seat(state, plan, seat) for seat in seats),
-        _last_move(state, plan),
-        plan.on_board(state.player, art.outline([next_star(state)], "#ffb400")) if is_declaring else "",
-        *(_chain_lengths(state, plan, seat) for seat in seats),
+def _last_move(state: State, plan: Plan) -> str:
+    if (index := last_action_index(state)) is None:
+        return ""
+    action = history(state)[index]
+    return (
+        mark(plan.hand) if action < HOLD else mark_laying(plan, state.game.replay(state.moves[:index]), action, state)
     )
+
+
+def _is_declaring(state: State) -> bool:
+    return state.position["phase"].item() == DECLARING and state.player >= 0
+
+
+def notes(state: State, plan: Plan) -> str:
+    """What lies over the marks of moves: a frame round the star to declare, and the chains' lengths."""
+    return svg.group(
+        plan.on_board(state.player, art.outline([next_star(state)], "#ffb400")) if _is_declaring(state) else "",
+        *(_chain_lengths(state, plan, seat) for seat in range(state.game.players)),
+    )
+
+
+def to_svg(state: State) -> str:
+    plan, task = Plan(state.game), TASKS.get(state.position["phase"].item(), "")
+    if _is_declaring(state):
+        task = f"declare the star on {cell_name(next_star(state))}"
+    return plan.panels.picture(state, task, *contents(state, plan), _last_move(state, plan), notes(state, plan))

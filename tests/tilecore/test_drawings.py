@@ -147,6 +147,13 @@ def test_a_piece_is_previewed_and_marked_where_it_lands():
     assert laid.count(f'stroke="{LAST_MOVE}"') == 2  # The piece and the key.
 
 
+@pytest.mark.parametrize("game", MAORI + PIECEMAKER, ids=repr)
+def test_every_picture_has_a_key(game):
+    root = ElementTree.fromstring(game.new().to_svg())
+    heights = {text.text: float(text.get("y")) for text in root.iterfind(".//{*}text")}
+    assert heights["Key"] < heights["The last move"] < float(root.get("height")) - 20
+
+
 def test_land_crosses_every_edge_at_the_same_points():
     lands = ["".join(edges) for count in range(1, 5) for edges in itertools.combinations("NESW", count)]
     side = maori_art.TILE

@@ -11,33 +11,41 @@ from tilecore.kernels.bitboards import COLUMNS, ROW
 from tilecore.kernels.hooks import MAX_ACTIONS
 from tilecore.state import State, history, results
 
+Key = Sequence[tuple[str, str]]
+"""Symbols, drawn round the origin, with their meanings."""
+
 HEADER = 38
 """The height of a panel's title."""
 LAST_MOVE = "#d81b60"
 WELL = "#e9e5da"
-_GAP, _HEADLINE = 10, 42
+_GAP, _HEADLINE, _KEY_ROW = 10, 42, 36
+_LONGEST_NAME = 20
 _PANEL, _PANEL_EDGE, _MOVER = "#f8f6f0", "#ddd8ca", "#22313b"
 
 
 class Panels:
     """Two rows of panels. Its size depends on the game's options alone, so all frames of a film agree."""
 
-    def __init__(self, players: int, width: int, height: int) -> None:
+    def __init__(self, players: int, width: int, height: int, key: Key) -> None:
         columns = players // 2 + 1
         panels = [
             Box(_GAP + column * (width + _GAP), _HEADLINE + row * (height + _GAP), width, height)
             for row in range(2)
             for column in range(columns)
         ]
-        self.key = panels.pop(columns) if players % 2 == 0 else None  # The key takes the panel left over.
+        self._key = [*key, (MARK_SYMBOL, "The last move")]
+        right, bottom = _GAP + columns * (width + _GAP), _HEADLINE + 2 * (height + _GAP)
+        if players % 2 == 0:  # The key takes the panel left over, or else a strip under them all.
+            self._key_panel, self._key_columns = panels.pop(columns), 1
+        else:
+            strip = HEADER + _KEY_ROW * math.ceil(len(self._key) / columns) + _GAP
+            self._key_panel, self._key_columns = Box(_GAP, bottom, right - 2 * _GAP, strip), columns
+            bottom += strip + _GAP
         self.table, *self.seats = panels
-        # Video encoders want even sides.
-        self.width, self.height = (
-            2 * math.ceil(side / 2) for side in (_GAP + columns * (width + _GAP), _HEADLINE + 2 * (height + _GAP))
-        )
+        self.width, self.height = (2 * math.ceil(side / 2) for side in (right, bottom))  # As video encoders want.
 
-    def picture(self, state: State, task: str, key: Sequence[tuple[str, str]], *parts: str) -> str:
-        """The parts on their panels. `key` pairs symbols, drawn round the origin, with their meanings."""
+    def picture(self, state: State, task: str, *parts: str) -> str:
+        """The parts on their panels."""
         title, last = headline(state, task), last_action_index(state)
         last_move = "" if last is None else f"Last move: {compiled(state.game).move_names[history(state)[last]]}"
         return svg.document(
@@ -47,21 +55,30 @@ class Panels:
             svg.text(_GAP + 4, _HEADLINE / 2, title, 18, anchor="start"),
             svg.text(self.width - _GAP - 4, _HEADLINE / 2, last_move, 15, LAST_MOVE, "end"),
             _panel(self.table, "Table"),
-            *self._seat_panels(state),
-            _key(self.key, key) if self.key else "",
+            *self._seat_panels(state, [f"Seat {seat}" for seat in range(len(self.seats))]),
+            _key(self._key_panel, self._key_columns, self._key),
             *parts,
         )
 
-    def _seat_panels(self, state: State) -> list[str]:
+    def apart(self, state: State, person: int, names: Sequence[str], contents: Sequence[str], *marks: str) -> list[str]:
+        """A document for the table and one for each seat, so that a page can arrange them to fit its window."""
+        titles = [f"{_shortened(name)} (seat {seat})" for seat, name in enumerate(names)]
+        frames = [_panel(self.table, "Table"), *self._seat_panels(state, titles, person)]
+        panels = zip([self.table, *self.seats], ["Table", *titles], frames, contents, strict=True)
+        return [svg.detail(box.inset(-_GAP / 2), title, *parts, *marks) for box, title, *parts in panels]
+
+    def _seat_panels(self, state: State, titles: Sequence[str], person: int | None = None) -> list[str]:
         scores, winners = results(state)
-        parts = []
-        for seat, (panel, score) in enumerate(zip(self.seats, scores, strict=True)):
+        frames = []
+        for seat, (panel, title, score) in enumerate(zip(self.seats, titles, scores, strict=True)):
             has_won = state.is_over and seat in winners
-            parts += [
-                _panel(panel, f"Seat {seat}" + " wins" * has_won, stands_out=has_won or seat == state.player),
-                svg.text(panel.x + panel.width - 14, panel.y + HEADER / 2, counted(score, "point"), 16, anchor="end"),
-            ]
-        return parts
+            verb = " win" if seat == person else " wins"
+            frames.append(
+                _panel(panel, title + verb * has_won, stands_out=has_won or seat == state.player)
+                + "\n"
+                + svg.text(panel.x + panel.width - 14, panel.y + HEADER / 2, counted(score, "point"), 16, anchor="end")
+            )
+        return frames
 
 
 class Grid:
@@ -115,17 +132,27 @@ def mark(box: Box) -> str:
     return svg.rect(box, "none", rx=4, stroke=LAST_MOVE, stroke_width=3)
 
 
+MARK_SYMBOL = mark(Box(-11, -11, 22, 22))
+
+
+def _shortened(name: str) -> str:
+    """Its end is kept, since that is where two runs or two copies of a bot differ."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
 def _panel(box: Box, title: str, *, stands_out: bool = False) -> str:
     edge, width = (_MOVER, 2) if stands_out else (_PANEL_EDGE, 1)
     frame = svg.rect(box, _PANEL, rx=10, stroke=edge, stroke_width=width)
     return frame + svg.text(box.x + 14, box.y + HEADER / 2, title, 16, anchor="start")
 
 
-def _key(panel: Box, entries: Sequence[tuple[str, str]]) -> str:
-    entries = [*entries, (mark(Box(-11, -11, 22, 22)), "The last move")]
-    step = min(46, (panel.height - HEADER - 12) / len(entries))
+def _key(panel: Box, columns: int, entries: Key) -> str:
+    rows = math.ceil(len(entries) / columns)
+    step = min(46, (panel.height - HEADER - 12) / rows)
     parts = [_panel(panel, "Key")]
-    for row, (symbol, meaning) in enumerate(entries):
-        y = panel.y + HEADER + (row + 0.5) * step
-        parts += [svg.at(panel.x + 40, y, symbol), svg.text(panel.x + 74, y, meaning, 14, anchor="start")]
+    for index, (symbol, meaning) in enumerate(entries):
+        column, row = divmod(index, rows)
+        x, y = panel.x + column * (panel.width + _GAP) / columns, panel.y + HEADER + (row + 0.5) * step
+        parts += [svg.at(x + 40, y, symbol), svg.text(x + 74, y, meaning, 14, anchor="start")]
     return svg.group(*parts)

@@ -79,13 +79,19 @@ def text(x: float, y: float, words: object, size: float = 13, fill: str = INK, a
 
 def document(width: float, height: float, description: str, *parts: str) -> str:
     """A whole picture. The description is what a screen reader says."""
+    area = Box(0, 0, width, height)
+    return detail(area, description, rect(area, PAPER), *parts)
+
+
+def detail(area: Box, description: str, *parts: str) -> str:
+    """A document that shows one area of a picture."""
     return element(
         "svg",
-        _lines((rect(Box(0, 0, width, height), PAPER), *parts)),
+        _lines(parts),
         xmlns="http://www.w3.org/2000/svg",
-        width=width,
-        height=height,
-        viewBox=f"0 0 {number(width)} {number(height)}",
+        width=area.width,
+        height=area.height,
+        viewBox=" ".join(map(number, area)),
         role="img",
         aria_label=description,
         font_family=_FONT,
