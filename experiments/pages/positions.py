@@ -29,18 +29,26 @@ def score_table(state: State) -> list[dict[str, Any]]:
 
 def outcome(record: Record, last: State) -> str:
     """How a game ended, in a sentence or two."""
+    names = seated(record.bots)
     if record.forfeit:
         seat, reason = record.forfeit
-        return f"{_won_by(record.bots, results(last, seat)[1])} {_seat(record.bots, seat)} forfeited: {reason}"
-    return _won_by(record.bots, last.winners()) if last.is_over else "The game is unfinished."
+        return f"{_won_by(names, results(last, seat)[1])}. {names[seat]} forfeited: {reason}"
+    return result(last, names) if last.is_over else "The game is unfinished."
 
 
-def _seat(names: Sequence[str], seat: int) -> str:
-    return f"{names[seat]} (seat {seat})"
+def result(last: State, names: Sequence[str]) -> str:
+    """Who won a game that was played to its end, and whether there was a tie."""
+    scores, winners = results(last)
+    tie = ", who tied" if len(winners) > 1 else ", on the tie-break" * (scores.count(max(scores)) > 1)
+    return f"{_won_by(names, winners)}{tie}."
+
+
+def seated(names: Sequence[str]) -> list[str]:
+    return [f"{name} (seat {seat})" for seat, name in enumerate(names)]
 
 
 def _won_by(names: Sequence[str], winners: Sequence[int]) -> str:
-    return f"Won by {' and '.join(_seat(names, seat) for seat in winners)}."
+    return f"Won by {' and '.join(names[seat] for seat in winners)}"
 
 
 def first_decision(states: Sequence[State]) -> int:
