@@ -1,11 +1,8 @@
-"""Component files: reading TOML that people edit, and what every game's schema can use."""
+"""Component files, and what every game's schema can use."""
 
 import hashlib
 import json
-import math
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,17 +10,11 @@ from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
 from tilecore.checks import brief
 from tilecore.formats.schema import Between, as_table, read_table
+from tilecore.formats.toml import parse_toml, read_text
 from tilecore.kernels.bitboards import MAX_SIDE
 
-MAX_FILE_BYTES = 1_000_000
 MAX_KINDS = 128
 MAX_COUNT = 1000
-MAX_KEY_PARTS = 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_TEXT_OR_COMMENT = re.compile(
-    r"""(?s:"{3}(?:\\.|(?!"{3}).)*+"{0,5}|'{3}(?:(?!'{3}).)*+'{0,5})|"(?:\\.|[^"\n])*+"?|'[^'\n]*+'?|#.*"""
-)
-_LONG_KEY = re.compile(rf"(?:\.[^.,=\n]*+){{{MAX_KEY_PARTS}}}")
 Count = Annotated[int, Between(0, MAX_COUNT)]
 
 
@@ -96,44 +87,6 @@ def total_count(kinds: list[dict[str, Any]]) -> int:
     return sum(kind["count"] for kind in kinds)
 
 
-def _read_text(path: Path) -> str:
-    import charset_normalizer  # Here, since the standard sets load without it.
-
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path}: cannot read the component file: {getattr(error, 'strerror', error)}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"{path}: the limit for a component file is 1 MB")
-    # Rows of punctuation are at home here, so no text is too untidy. A comment may name any encoding.
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise ValueError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
-    # Its own ranking is for prose: it takes a line of dots for UTF-16, and may put "cafÃ©" above "café".
-    return str(max(matches, key=lambda match: (_likeness_to_toml(str(match)), match.encoding == "utf_8")))
-
-
-def _likeness_to_toml(text: str) -> int:
-    return text.count("=") + text.count("\n") - text.count("\0")
-
-
-def _parse_toml(text: str, path: Path) -> dict[str, Any]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
-    # The parser's time and memory grow with the square of a key's length.
-    bare = _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
-    if key := _LONG_KEY.search(bare):
-        line = bare.count("\n", 0, key.start()) + 1
-        raise ValueError(f"{path}: line {line}: a dotted key is over the limit of {MAX_KEY_PARTS} parts")
-    try:
-        return tomllib.loads(text.lstrip("\ufeff").rstrip("\x1a"))
-    except (ValueError, RecursionError) as error:
-        where = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the last")
-        raise ValueError(f"{path}: not valid TOML: {where}") from None
-
-
 class ComponentFormat(Generic[Schema]):
     """One game's kind of component file. Give it to the game as `component_format`, beside the option `components`.
 
@@ -147,7 +100,7 @@ class ComponentFormat(Generic[Schema]):
         if not (isinstance(schema, type) and issubclass(schema, ComponentSet)):
             raise ValueError(f"schema must be a subclass of ComponentSet, not {brief(schema)}")
         self._game, self._schema, path = game.lower(), schema, Path(standard)
-        table = _parse_toml(path.read_text(encoding="utf-8"), path)
+        table = parse_toml(path.read_text(encoding="utf-8"), path)
         self._standard = Components(*self._check(table, str(path)), is_standard=True)
 
     def of(self, game: Any) -> Schema:
@@ -163,7 +116,8 @@ class ComponentFormat(Generic[Schema]):
         if isinstance(source, Mapping):
             content, data, sha256 = self._check(source, "components")
         elif isinstance(source, str | os.PathLike):
-            content, data, sha256 = self._check(_parse_toml(_read_text(Path(source)), Path(source)), os.fspath(source))
+            table = parse_toml(read_text(Path(source), "component file"), Path(source))
+            content, data, sha256 = self._check(table, os.fspath(source))
         else:
             raise ValueError(f"components must be the path of a component file, not {brief(source)}")
         return Components(content, data, sha256, is_standard=sha256 == self._standard.sha256)

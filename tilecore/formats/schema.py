@@ -1,4 +1,4 @@
-"""The one validator, for component files, records, settings, and the options of games and bots.
+"""The one validator, for component files, positions, records, settings, and the options of games and bots.
 
 A schema is a type annotation, and a table is a dataclass. `Annotated` adds limits, and functions that take the value
 and return it tidied. Such a function, or a table's `__post_init__`, refuses by raising a `ValueError`.
@@ -81,12 +81,12 @@ def validate(name: str, value: Any, kind: Any, *, is_text: bool = False) -> Any:
     return _check(_Place("text" if is_text else "python", name), value, kind)
 
 
-def read_table(schema: type[Table], table: Mapping[str, Any], origin: str) -> Table:
+def read_table(schema: type[Table], table: Mapping[str, Any], origin: str = "") -> Table:
     """What a file holds, as the dataclass `schema`. Case does not matter in keys, and `6.0` is no integer."""
     try:
         return _check_table(_Place("file"), table, schema)
     except ValueError as error:
-        raise ValueError(f"{origin}: {error}") from None
+        _Place("file", origin).fail(error)
 
 
 def as_table(value: Any) -> Any:
