@@ -1,10 +1,15 @@
-"""Games by name."""
+"""Games by name, and positions from files."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from tilecore import Game, check_game, registry
+from tilecore import Game, State, check_game, registry
 from tilecore.checks import brief, suggestion
+from tilecore.formats.components import ComponentSource
+from tilecore.formats.positions import game_for
+from tilecore.formats.toml import read_text
 from tilecore.loading.classes import load_class
 
 BUILT_IN: dict[str, type[Game]] = registry.built_in()
@@ -34,3 +39,20 @@ def checked_game(name: str, options: Mapping[str, Any]) -> Game:
     if name not in BUILT_IN:
         check_game(game, games=_GAMES_CHECKED)
     return game
+
+
+def read_position(
+    path: str | os.PathLike[str], game: Game | type[Game] | None = None, components: ComponentSource = None
+) -> State:
+    """The position in a file. A `ValueError` names the file and the fault.
+
+    Args:
+        path: a file that `from_toml` reads.
+        game: the game that it must be for. With none, or only a class, the file's options make the game.
+        components: the component file, if the position is not for the standard set.
+    """
+    text = read_text(Path(path), "position file")
+    try:
+        return game_for(text, game, components).from_toml(text)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None

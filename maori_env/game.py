@@ -5,6 +5,7 @@ from typing import Literal
 from maori_env.encoding import greedy, observations, policy_features, relative, shaping, value_inputs
 from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
+from maori_env.typed import reading, writing
 from maori_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
 from tilecore.compiled import component_data
@@ -39,6 +40,8 @@ class Maori(Game):
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)
+    to_toml = staticmethod(writing.to_toml)
+    from_toml = reading.from_toml
     choices = staticmethod(choices.choices)
     explain_score = staticmethod(breakdown.explain_score)
     why_illegal = staticmethod(notation.why_illegal)

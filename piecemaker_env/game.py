@@ -6,6 +6,7 @@ from piecemaker_env.encoding import greedy, observations, policy_features, relat
 from piecemaker_env.engine import actions, notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
+from piecemaker_env.typed import reading, writing
 from piecemaker_env.view import breakdown, choices, drawing, text
 from tilecore import Game, Setup
 from tilecore.compiled import component_data
@@ -37,6 +38,8 @@ class PieceMaker(Game):
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)
+    to_toml = staticmethod(writing.to_toml)
+    from_toml = reading.from_toml
     choices = staticmethod(choices.choices)
     explain_score = staticmethod(breakdown.explain_score)
     why_illegal = staticmethod(notation.why_illegal)

@@ -28,9 +28,9 @@ MODULES = {
 }
 GAME = """name kernels observation_version component_format players options num_actions
     new positions action_planes replay action_name parse_action
-    setup to_text to_svg choices explain_score why_illegal"""
+    setup to_text to_svg to_toml from_toml choices explain_score why_illegal"""
 STATE = """game position player is_over moves legal_moves legal_actions action_mask odds sample_chance play copy
-    scores winners observation rollouts to_svg"""
+    scores winners observation rollouts to_svg to_toml"""
 
 
 POSITIONS = "of game player is_over action_mask observation scores winners rewards play deal successors"

@@ -76,6 +76,18 @@ class Game:
         """What `state.to_svg()` gives: an SVG document whose size depends on the options alone."""
         raise NotImplementedError
 
+    def to_toml(self, state: State) -> str:
+        """What `state.to_toml()` gives: all of the position, as TOML that names the `game` and its options."""
+        raise ValueError(f"{self.name} cannot write a position as text: give it a to_toml(state) method")
+
+    def from_toml(self, text: str) -> State:
+        """The position that a text describes, with no moves.
+
+        Raises:
+            ValueError: if the text is for another game, options or components, or the position is impossible.
+        """
+        raise ValueError(f"{self.name} cannot read a position from text: give it a from_toml(text) method")
+
     def choices(self, state: State) -> Sequence[Choice]:
         """Where to click for the mover's moves. Any that is left out becomes a button."""
         return ()
@@ -152,6 +164,10 @@ def _identity(game: Game) -> tuple[Any, ...]:
 
 def has_drawing(game: type[Game] | Game) -> bool:
     return (game if isinstance(game, type) else type(game)).to_svg is not Game.to_svg
+
+
+def has_toml(game: Game) -> bool:
+    return type(game).to_toml is not Game.to_toml
 
 
 def option_types(game: type[Game]) -> dict[str, Any]:

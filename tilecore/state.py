@@ -27,17 +27,19 @@ class IllegalMove(ValueError):
 
 
 class State:
-    """A game in progress. Get one from `game.new()` or `game.replay(moves)`."""
+    """A game in progress. Get one from `game.new()`, `game.replay(moves)` or `game.from_toml(text)`."""
 
-    __slots__ = ("_history", "game", "position")
+    __slots__ = ("_history", "_origin", "game", "position")
 
-    def __init__(self, game: Any, position: Array, history: list[int]) -> None:
+    def __init__(self, game: Any, position: Array, history: list[int], origin: bytes | None = None) -> None:
         self.game = game
         """The `Game`. Its module imports this one, so the type cannot be named here."""
         self.position = position
         """The game's own record, as an array of length one."""
         self._history = history
         """The code of each move so far."""
+        self._origin = origin
+        """The position before the first of them. None stands for the game's own first position."""
 
     @property
     def player(self) -> int:
@@ -95,6 +97,7 @@ class State:
         if player == OVER:
             raise IllegalMove(f"cannot play {brief(move)}: the game is over")
         number = self._outcome(move) if player == CHANCE else self._action(move)
+        self.__origin__()
         code = run(queries.try_move, self, number)
         if code == queries.REFUSED:
             reason = self.game.why_illegal(self, number) or f"seat {player} may not play it now"
@@ -103,12 +106,22 @@ class State:
 
     def copy(self) -> "State":
         """A state that can be played on without changing this one."""
-        return State(self.game, copy_rows(self.position), self._history.copy())
+        return State(self.game, copy_rows(self.position), self._history.copy(), self._origin)
 
     __copy__ = copy
 
     def __history__(self) -> list[int]:
         return self._history
+
+    def __origin__(self) -> bytes | None:
+        """Asking notes the position while there are no moves, so whatever plays a move asks first."""
+        if not self._history:
+            self._origin = self.position.tobytes()
+        return self._origin
+
+    def __setstate__(self, pickled: tuple[None, dict[str, Any]]) -> None:
+        for name, value in {"_origin": None, **pickled[1]}.items():  # The first release's pickles have none.
+            setattr(self, name, value)
 
     def scores(self) -> list[int]:
         """Each seat's score as the position stands."""
@@ -148,6 +161,10 @@ class State:
         """The position as a picture."""
         compiled(self.game).require_drawing("to_svg()")
         return self.game.to_svg(self)
+
+    def to_toml(self) -> str:
+        """The whole position as a person would type it, which `game.from_toml` reads."""
+        return self.game.to_toml(self)
 
     def _repr_svg_(self) -> str | None:
         """Notebooks show this."""
@@ -195,6 +212,20 @@ def history(state: State) -> list[int]:
     return state.__history__()
 
 
+def origin(state: State) -> bytes | None:
+    """What a `State` that is made from this one's history needs besides."""
+    return state.__origin__()
+
+
+def rewound(state: State, count: int = 0) -> State:
+    """The state after only its first `count` moves. Unlike `game.replay`, it begins wherever this one began."""
+    start = compiled(state.game).start
+    earlier = State(state.game, np.frombuffer(bytearray(origin(state) or start.tobytes()), start.dtype), [])
+    for code in history(state)[:count]:
+        earlier.play(compiled(state.game).move_names[code])
+    return earlier
+
+
 def run(kernel: Any, state: State, *arguments: Any) -> Any:
     """Call a kernel from Python. It gets the rules and the position, each as an array of one record, and the rest."""
     return compiled(state.game).run(kernel, state.position, *arguments)
@@ -214,6 +245,7 @@ class Dealer:
 
     def deal(self, state: State) -> None:
         """Play on until a player is to move or the game is over."""
+        origin(state)
         while state.player == CHANCE:
             if len(history(state)) >= compiled(state.game).setup.max_moves:
                 raise ValueError("a game is longer than the max_moves that its Setup gives")

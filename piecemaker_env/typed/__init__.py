@@ -1,0 +1,1 @@
+"""Positions as TOML, for people to type."""
