@@ -125,7 +125,8 @@ def _write(record: Record, move: int | None, out: Path) -> None:
 def _show(record: Record, states: list[State], count: int) -> None:
     print(f"\n{states[count]}\n")
     first = max((earlier for earlier in range(count) if states[earlier].player != CHANCE), default=count)
-    say(f"After move {count} of {len(states) - 1}: {', '.join(states[count].moves[first:]) or 'the set-up'}")
+    start = "the set-up" if record.position is None else "the starting position"
+    say(f"After move {count} of {len(states) - 1}: {', '.join(states[count].moves[first:]) or start}")
     say_scores(states[count], record.bots)
     if count == len(states) - 1:
         say(outcome(record, states[count]))

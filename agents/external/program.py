@@ -13,6 +13,7 @@ from agents.external.command import Command
 from agents.external.process import LineProcess
 from tilecore import IllegalMove, State
 from tilecore.formats.records import describe_components
+from tilecore.game import has_toml
 from tilecore.options import plain
 from tilecore.state import history
 
@@ -99,7 +100,7 @@ def _request(state: State, seed: int) -> str:
         "seat": state.player,
         "moves": state.moves,
         "legal": state.legal_moves(),
-        "position": str(state),
+        "position": state.to_toml() if has_toml(state.game) else str(state),
         "seed": seed,
     }
     return json.dumps(request, default=str)

@@ -18,9 +18,11 @@ from tilecore.kernels.hooks import MAX_PLAYERS
 from tilecore.kernels.results import NOBODY
 from tilecore.kernels.rng import MAX_SEED
 from tilecore.options import plain
-from tilecore.state import IllegalMove, State, results
+from tilecore.state import IllegalMove, State, results, rewound
 
 FORMAT = 1
+FORMAT_WITH_POSITION = 2
+"""Only for a game that begins at a `position`, so that the first release reads all others and refuses these."""
 MAX_LINE_LENGTH = 2_000_000
 MAX_SCORE = 10**12
 _PADDING = " \t\n\ufeff\x1a\N{NO-BREAK SPACE}"
@@ -52,6 +54,8 @@ class Record:
     """In seat order."""
     seed: int | None = None
     deal: int | None = None
+    position: str | None = None
+    """Where the moves begin, as `to_toml` writes it. None for a game that is played from the start."""
     moves: list[str]
     """The text of every move, chance's included."""
     scores: list[int]
@@ -91,13 +95,16 @@ class Record:
         if forfeit is not None:
             forfeit = Forfeit(check_integer("the seat that forfeits", forfeit[0], 0, game.players - 1), forfeit[1])
         scores, winners = results(state, forfeit.seat if forfeit else NOBODY)
+        position = _starting_text(state)
         return cls(
+            format=FORMAT if position is None else FORMAT_WITH_POSITION,
             game=game.name,
             rules=plain(game.options),
             components=describe_components(game),
             bots=_seat_names(game.players) if bots is None else list(bots),
             seed=None if seed is None else check_integer("seed", seed, 0, MAX_SEED),
             deal=None if deal is None else check_integer("deal", deal, 0, MAX_SEED),
+            position=position,
             moves=state.moves,
             scores=scores,
             winners=winners if state.is_over or forfeit else [],
@@ -152,7 +159,11 @@ class Record:
         return state
 
     def _replay(self) -> Iterator[State]:
-        state = self.load_game().new()
+        game = self.load_game()
+        try:
+            state = game.new() if self.position is None else game.from_toml(self.position)
+        except ValueError as error:
+            self._fail(f"position: {error}")
         yield state
         for number, move in enumerate(self.moves, 1):
             try:
@@ -179,6 +190,17 @@ def describe_components(game: Game) -> dict[str, Any] | None:
         return None
     data = {} if components.is_standard else {"data": components.data}
     return {"name": components.name, "sha256": components.sha256, **data}
+
+
+def _starting_text(state: State) -> str | None:
+    first, usual = rewound(state), compiled(state.game).start
+    # Bytes may differ in the padding between fields, and a NaN equals nothing.
+    if first.position.tobytes() == usual.tobytes() or first.position[0] == usual[0]:
+        return None
+    try:
+        return first.to_toml()
+    except ValueError as error:
+        raise ValueError(f"a record of a game that did not begin at its start needs the position: {error}") from None
 
 
 def _seat_names(players: int) -> list[str]:
@@ -222,19 +244,22 @@ class _ForfeitInLine:
 class _Line:
     """The keys of a record's line, in the order in which they are written."""
 
-    format: Annotated[int, Between(1, FORMAT)]
+    format: Annotated[int, Between(1, FORMAT_WITH_POSITION)]
     game: Annotated[str, str.strip]
     rules: dict[str, Any] = field(default_factory=dict)
     components: _SetInLine | None = None
     bots: list[str] | None = None
     seed: Annotated[int, Between(0, MAX_SEED)] | None = None
     deal: Annotated[int, Between(0, MAX_SEED)] | None = None
+    position: str | None = None
     moves: list[str]
     scores: list[Annotated[int, Between(-MAX_SCORE, MAX_SCORE)]]
     winners: list[int]
     forfeit: _ForfeitInLine | None = None
 
     def __post_init__(self) -> None:
+        if (self.position is not None) != (self.format == FORMAT_WITH_POSITION):
+            raise ValueError(f"format = {self.format}: a record has a position if its format is 2, and only then")
         seats = len(self.scores)
         if not 2 <= seats <= MAX_PLAYERS:
             raise ValueError(f"scores = {brief(self.scores)}: a game has 2 to {MAX_PLAYERS} seats")
@@ -270,9 +295,10 @@ def _decode(text: str, origin: str, *, is_last: bool) -> dict[str, Any]:
     except (ValueError, RecursionError):
         raise ValueError(f"{foreign}: it is nested too deeply, or holds a huge number") from None
     found = values.get("format")
-    if is_integer(found) and found > FORMAT:
+    if is_integer(found) and found > FORMAT_WITH_POSITION:
         raise ValueError(
-            f"{origin}: format {brief(found)} is newer than this Tilelab, which reads {FORMAT}: upgrade it"
+            f"{origin}: format {brief(found)} is newer than this Tilelab, "
+            f"which reads up to {FORMAT_WITH_POSITION}: upgrade it"
         )
     if not values.keys() & {"moves", "scores"}:
         raise ValueError(f"{foreign}: it has no moves")
