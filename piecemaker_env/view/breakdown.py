@@ -7,6 +7,7 @@ from piecemaker_env.engine.layout import ELEMENT_NAMES, ELEMENTS, NOTHING, SCORI
 from tilecore import State
 from tilecore.compiled import compiled
 from tilecore.kernels.bitboards import bits_of
+from tilecore.state import rewound
 
 
 class Chain(NamedTuple):
@@ -36,7 +37,7 @@ def _cards_drawn(state: State, seat: int) -> list[int]:
     """A position keeps only the sum of a seat's cards, so the game is played again."""
     if not state.scores()[seat]:
         return []
-    earlier = state.game.new()
+    earlier = rewound(state)
     cards: list[int] = []
     for move in state.moves:
         position = earlier.position[0]
@@ -48,6 +49,8 @@ def _cards_drawn(state: State, seat: int) -> list[int]:
 
 
 def explain_score(state: State, seat: int) -> dict[str, int]:
+    if rewound(state).scores()[seat]:  # The game began at a position that gives only the sum of these cards.
+        return {"chains": state.scores()[seat]}
     # Once a chain finds no card, nor does any shorter one, so the cards go to the first chains.
     paid = list(zip(scoring_chains(state, seat), _cards_drawn(state, seat), strict=False))
     parts = {}

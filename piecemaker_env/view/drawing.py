@@ -16,7 +16,7 @@ from tilecore.drawing import svg
 from tilecore.drawing.panels import HEADER, LAST_MOVE, Grid, Panels, badge, last_action_index, mark, well
 from tilecore.drawing.svg import FADED_INK, Box
 from tilecore.kernels.bitboards import MAX_SIDE, ROW, bits_of, cell_name, rectangle
-from tilecore.state import history
+from tilecore.state import history, rewound
 
 _WIDTH, _HEIGHT = 490, 382
 _SLOT, _HOLD, _EXTRA = 142, 122, 56
@@ -156,9 +156,7 @@ def _last_move(state: State, plan: Plan) -> str:
     if (index := last_action_index(state)) is None:
         return ""
     action = history(state)[index]
-    return (
-        mark(plan.hand) if action < HOLD else mark_laying(plan, state.game.replay(state.moves[:index]), action, state)
-    )
+    return mark(plan.hand) if action < HOLD else mark_laying(plan, rewound(state, index), action, state)
 
 
 def _is_declaring(state: State) -> bool:

@@ -95,6 +95,19 @@ def test_the_parts_of_a_score_add_up(game):
             assert [sum(game.explain_score(state, seat).values()) for seat in range(game.players)] == state.scores()
 
 
+@pytest.mark.parametrize("game", [MAORI[2], PIECEMAKER[0]], ids=repr)
+def test_a_game_from_a_typed_position_is_drawn_and_scored_as_the_whole_game_is(game):
+    states = list(positions(game))
+    for first in [*range(1, len(states) - 3, 5), len(states) - 2]:
+        typed = game.from_toml(states[first].to_toml())
+        for later in states[first + 1 : first + 4]:
+            for move in later.moves[len(states[first].moves) + len(typed.moves) :]:
+                typed.play(move)
+            marks = [[line for line in each.to_svg().splitlines() if LAST_MOVE in line] for each in (typed, later)]
+            assert marks[0] == marks[1] or later is states[first + 1]
+            assert [sum(game.explain_score(typed, seat).values()) for seat in range(game.players)] == later.scores()
+
+
 def test_a_piecemaker_chain_is_named_with_its_own_card():
     cards = {4: 3, 5: 3, 6: 6, 7: 6, 8: 10, 9: 10}
     *_, state = positions(PieceMaker())
