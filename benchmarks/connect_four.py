@@ -16,11 +16,14 @@ and its top bit stays empty so that no line of four can run from one column into
 import numpy as np
 
 from tilecore import OVER, Array, Game, Setup, State, Struct, kernel
-from tilecore.kit import Bitboard, lowest_bit
+from tilecore.kit import Bitboard
 
 ROWS, COLUMNS = 6, 7
 CELLS = ROWS * COLUMNS
 UP, RIGHT = 1, ROWS + 1  # How many bits away the next cell is.
+
+# The cells of a column, for each value of its six bits. A kernel may read a constant array.
+COLUMN_CELLS = np.array([[(bits >> row) & 1 for row in range(ROWS)] for bits in range(1 << ROWS)], np.float32)
 
 # 1. The position. It must have the field `player`; the rest is ours. Search copies it often, so keep it small.
 POSITION = np.dtype([("player", np.int64), ("stones", np.int64, 2), ("count", np.int64)], align=True)
@@ -82,10 +85,10 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     """`out` is zeros, `(2 * CELLS,)`. The seat's own stones come first, so one network can play both seats."""
     for plane in range(2):
         stones = state.stones[seat ^ plane]
-        while stones:
-            bit = lowest_bit(stones)
-            out[plane * CELLS + bit - bit // RIGHT] = 1  # Leave out the spare bit of each column before it.
-            stones &= stones - 1
+        for column in range(COLUMNS):
+            bits = (stones >> (column * RIGHT)) % (1 << ROWS)
+            for row in range(ROWS):
+                out[plane * CELLS + column * ROWS + row] = COLUMN_CELLS[bits, row]
 
 
 # 4. The class. Every environment, bot and command now takes it.

@@ -1,5 +1,7 @@
 """Maori's flat observation. Seats come in playing order, starting with the observer."""
 
+import numpy as np
+
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, TURNS
 from maori_env.engine.rules import PASSING_ROUNDS
@@ -26,7 +28,7 @@ def observation_shapes(rules: Struct, rows: list[str]) -> dict[str, tuple[int, .
 
 @kernel
 def _write_tile(rules: Struct, kind: int, out: Array, start: int, stride: int) -> None:
-    if kind != NOTHING:
+    if kind > NOTHING:
         for symbol in range(SYMBOL_COUNT):
             put(out, start + symbol * stride, rules.kinds[kind].symbols[0, symbol])
 
@@ -37,7 +39,7 @@ def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
     while laid:
         bit = lowest_bit(laid)
         laid &= laid - 1
-        tile, first = seat.tiles[bit], start + rules.cell_of[bit]
+        tile, first = np.uint16(seat.tiles[bit]), start + rules.cell_of[bit]
         symbols = rules.kinds[tile // TURNS].symbols[tile % TURNS]
         for symbol in range(LAID_SYMBOLS):
             put(out, first + symbol * cells, symbols[symbol])
@@ -46,36 +48,32 @@ def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
 
 @kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
-    players = rules.players
+    players, cells, all_shells = rules.players, rules.cells, max(1, rules.shells)
+    market = (_PRINTED_PLANES + players * _SEAT_PLANES) * cells
+    tiles = market + (SYMBOL_COUNT + 1) * MARKET_SPACES
+    pile = tiles + (1 + players) * SYMBOL_COUNT
+    status = write_shares(out, pile, state.pile, rules.counts, rules.kind_count)
+    movers = status + BERTHS + PHASES
+    counters = movers + 2 * players
+
     write_plane(out, 0, rules.water, rules.cell_of)
-    write_plane(out, rules.cells, rules.atoll, rules.cell_of)
-    at = _PRINTED_PLANES * rules.cells
-    for offset in range(players):
-        _write_seat(rules, state.seats[(seat + offset) % players], out, at)
-        at += _SEAT_PLANES * rules.cells
+    write_plane(out, cells, rules.atoll, rules.cell_of)
+    for number in range(players):
+        own, offset = state.seats[number], number - seat + (players if number < seat else 0)
+        _write_seat(rules, own, out, (_PRINTED_PLANES + offset * _SEAT_PLANES) * cells)
+        _write_tile(rules, own.stored, out, tiles + (1 + offset) * SYMBOL_COUNT, 1)
+        put(out, movers + offset, number == state.mover)
+        put(out, movers + players + offset, own.shells / all_shells)
 
     for space in range(MARKET_SPACES):
-        _write_tile(rules, state.market[space], out, at + space, MARKET_SPACES)
-    at += SYMBOL_COUNT * MARKET_SPACES
+        _write_tile(rules, state.market[space], out, market + space, MARKET_SPACES)
     if state.gap != NOTHING:
-        out[at + state.gap] = 1
-    at += MARKET_SPACES
-
-    _write_tile(rules, state.hand, out, at, 1)
-    for offset in range(players):
-        _write_tile(rules, state.seats[(seat + offset) % players].stored, out, at + (1 + offset) * SYMBOL_COUNT, 1)
-    at += (1 + players) * SYMBOL_COUNT
-
-    at = write_shares(out, at, state.pile, rules.counts, rules.kind_count)
+        put(out, market + SYMBOL_COUNT * MARKET_SPACES + state.gap, 1.0)
+    _write_tile(rules, state.hand, out, tiles, 1)
 
     if state.ship != NOTHING:
-        out[at + state.ship] = 1
-    out[at + BERTHS + state.phase] = 1
-    at += BERTHS + PHASES
-    out[at + (state.mover - seat) % players] = 1
-    for offset in range(players):
-        out[at + players + offset] = state.seats[(seat + offset) % players].shells / max(1, rules.shells)
-    at += 2 * players
-    out[at] = state.supply / max(1, rules.shells)
-    out[at + 1] = min(1.0, state.passes / (PASSING_ROUNDS * players))
-    out[at + 2] = (state.turns_left + 1) / players
+        put(out, status + state.ship, 1.0)
+    put(out, status + BERTHS + state.phase, 1.0)
+    put(out, counters, state.supply / all_shells)
+    put(out, counters + 1, min(1.0, state.passes / (PASSING_ROUNDS * players)))
+    put(out, counters + 2, (state.turns_left + 1) / players)

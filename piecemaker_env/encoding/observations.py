@@ -2,11 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import LAYERS, NOTHING, PHASES, SCORING, SLOTS
 from piecemaker_env.engine.tables import piece_box
 from tilecore.jit import Array, Struct, kernel
-from tilecore.kernels.encoding import write_plane, write_shares
+from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.kernels.bitboards import MAX_SIDE, ROW, Bitboard
+from tilecore.kernels.encoding import put, write_shares
+
+_ROW_MASK = (1 << MAX_SIDE) - 1
+_ROW_CELLS = ((np.arange(_ROW_MASK + 1)[:, None] >> np.arange(ROW)) & 1).astype(np.float32)
+"""Each row of a bitboard, as floats."""
 
 
 def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[int, ...]]:
@@ -21,42 +29,80 @@ def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[in
 
 
 @kernel
-def _write_piece(rules: Struct, kind: int, out: Array, start: int, cells: int) -> int:
-    if kind != NOTHING:
-        for layer in range(LAYERS):
-            write_plane(out, start + layer * cells, rules.kinds[kind].faces[0].layers[layer], rules.piece_cell_of)
-    return start + LAYERS * cells
+def _write_row(out: Array, start: int, board: Bitboard) -> None:
+    """A bitboard's first row, in one vector store. Zeros spill past its end, so what follows is written later."""
+    for column in range(ROW):
+        put(out, start + column, _ROW_CELLS[board & _ROW_MASK, column])
+
+
+@kernel
+def _write_board(rules: Struct, seat: Struct, out: Array, start: int) -> int:
+    side = popcount(rules.board & _ROW_MASK)
+    for layer in range(LAYERS):
+        board = seat.layers[layer]
+        for row in range(MAX_SIDE):  # A constant number of passes is unrolled.
+            if row == side:
+                break
+            _write_row(out, start, board >> (ROW * row))
+            start += side
+    return start
+
+
+@kernel
+def _layer_at(face: Struct, bit: int) -> int:
+    found = 0
+    for layer in range(1, LAYERS):
+        found += layer * ((face.layers[layer] >> bit) & 1)
+    return found
+
+
+@kernel
+def _write_piece(rules: Struct, kind: int, out: Array, start: int) -> None:
+    if kind > NOTHING:
+        face = rules.kinds[kind].faces[0]
+        cells = face.cells
+        while cells:
+            bit = lowest_bit(cells)
+            put(out, start + _layer_at(face, bit) * rules.piece_cells + rules.piece_cell_of[bit], 1.0)
+            cells &= cells - 1
 
 
 @kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
-    players, at = rules.players, 0
-    for offset in range(players):
-        for layer in range(LAYERS):
-            write_plane(out, at, state.seats[(seat + offset) % players].layers[layer], rules.cell_of)
-            at += rules.cells
+    players, piece_size, pieces = rules.players, LAYERS * rules.piece_cells, 0
+    for number in range(seat, seat + players):
+        pieces = _write_board(rules, state.seats[number - (players if number >= players else 0)], out, pieces)
 
     for slot in range(SLOTS):
-        at = _write_piece(rules, state.display[slot], out, at, rules.piece_cells)
-    at = _write_piece(rules, state.hand, out, at, rules.piece_cells)
-    for offset in range(players):
-        at = _write_piece(rules, state.seats[(seat + offset) % players].held, out, at, rules.piece_cells)
-    for offset in range(players):
-        for number in range(SINGLES_EACH):
-            at = _write_piece(rules, state.seats[(seat + offset) % players].extras[number], out, at, 1)
+        _write_piece(rules, state.display[slot], out, pieces + slot * piece_size)
+    _write_piece(rules, state.hand, out, pieces + SLOTS * piece_size)
+    held = pieces + (SLOTS + 1) * piece_size
+    extras = held + players * piece_size
 
+    at = extras + players * SINGLES_EACH * LAYERS
     at = write_shares(out, at, state.pieces, rules.piece_counts, rules.piece_kinds)
     at = write_shares(out, at, state.singles, rules.single_counts, rules.single_kinds)
     for pile in range(rules.card_piles):
-        at = write_shares(out, at, state.cards[pile], rules.card_counts[pile], rules.card_values[pile])
+        for value in range(rules.card_values[pile]):  # Too few to be worth `write_shares`'s vector loop.
+            put(out, at, np.float32(state.cards[pile, value]) / np.float32(max(1, rules.card_counts[pile, value])))
+            at += 1
 
-    out[at + state.phase] = 1
-    at += PHASES
-    out[at + (state.mover - seat) % players] = 1
-    out[at + players + seat] = 1  # The end of the game goes in seat order.
-    for offset in range(players):
-        out[at + 2 * players + offset] = state.seats[(seat + offset) % players].points / max(1, rules.all_points)
-    at += 3 * players
+    put(out, at + state.phase, 1.0)
+    movers = at + PHASES
+    put(out, movers + players + seat, 1.0)  # The end of the game goes in seat order.
+    for number in range(players):
+        own, offset = state.seats[number], number - seat + (players if number < seat else 0)
+        _write_piece(rules, own.held, out, held + offset * piece_size)
+        for extra in range(SINGLES_EACH):
+            kind = own.extras[extra]
+            if kind > NOTHING:
+                layer = _layer_at(rules.kinds[kind].faces[0], 0)
+                put(out, extras + (offset * SINGLES_EACH + extra) * LAYERS + layer, 1.0)
+        put(out, movers + offset, number == state.mover)
+        put(out, movers + 2 * players + offset, own.points / max(1, rules.all_points))
+
+    owed = movers + 3 * players
     for pile in range(rules.card_piles):
-        out[at + pile] = state.owed[pile] / rules.cells
-        out[at + rules.card_piles + pile] = state.phase == SCORING and state.card_pile == pile
+        put(out, owed + pile, state.owed[pile] / rules.cells)
+    if state.phase == SCORING and state.card_pile > NOTHING:
+        put(out, owed + rules.card_piles + state.card_pile, 1.0)
