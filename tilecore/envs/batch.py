@@ -39,6 +39,13 @@ _DEFAULTS = (("flat", "win"), ("relative", "shaped"))
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
 
 
+def _is_plain(actions: Any, size: int) -> bool:
+    """Whether `check_integers`, which costs as much as a dozen steps, would leave these as they are."""
+    return (
+        type(actions) is np.ndarray and actions.dtype == np.int64 and actions.shape == (size,) and actions.flags.carray
+    )
+
+
 class Batch:
     """Games side by side. `reset` and `step` return their observations as rows, and update `masks` and `envs`."""
 
@@ -131,11 +138,12 @@ class Batch:
 
     def step(self, actions: Any) -> Array:
         """Play one action in each environment."""
-        actions = check_integers("actions", actions, self.size)
-        if self._raises or actions.min() < 0 or actions.max() >= self.game.num_actions:
+        if not _is_plain(actions, self.size):
+            actions = check_integers("actions", actions, self.size)
+        are_valid = compiled(self.game).engine[stepping.take_actions](self.envs, actions, self.masks.shape[1])
+        if self._raises or not are_valid:
             for index in np.flatnonzero(self.envs["stage"] == AWAITING).tolist():
                 self._check_action(index, actions[index].item())
-        self.envs["action"] = actions
         return self._run(stepping.ACTING)
 
     def step_one(self, action: Any) -> Array:
@@ -147,6 +155,13 @@ class Batch:
             self._check_action(0, action)
         self.envs["action"] = action
         return self._run(stepping.ACTING)
+
+    def outcome(self) -> tuple[Array, Array, Array, Array, bool]:
+        """The last step's rewards, ends and seats, every seat's rewards in self-play, and whether any game ended."""
+        size = self.size
+        rewards, ended, seats = np.empty(size), np.empty(size, bool), np.empty(size, np.int64)
+        arrays = rewards, ended, seats, np.zeros((size, self.game.players if self.self_play else 0))
+        return *arrays, compiled(self.game).engine[stepping.list_steps](self._config, self.envs, *arrays)
 
     def show(self) -> Array:
         """The observations again."""

@@ -32,6 +32,7 @@ MAX_DEALS = 1000  # In a row, of games that end before the learner has a move.
 NO_FIRST_MOVE = "the game ended before the learner's first move: start from another state or seat"
 WIN, MARGIN, SHAPED = range(3)
 NEVER, NEXT_STEP, SAME_STEP = range(3)  # When a finished game is replaced.
+_CLEARED_AT_ONCE = 480  # Floats. From 2 kB on, glibc clears with an instruction that is slower for one observation.
 
 # Why the kernel is called: to start the games that are due, with the learners' actions, or with their opponents'.
 STARTING, ACTING, ANSWERING = range(3)
@@ -57,24 +58,28 @@ SETTINGS = np.dtype(
     align=True,
 )
 
+# What every step touches comes first, so that it shares a few cache lines.
 ENV = np.dtype(
     [
-        ("deals", RNG),
-        ("opponent_rng", RNG),
-        ("streams", RNG, MAX_PILES),
         ("stage", np.int64),
         ("seat", np.int64),  # In self-play, the seat that is to move or moved last.
         ("action", np.int64),
+        # What the last step gave:
+        ("terminated", np.bool_),
+        ("illegal", np.bool_),
+        ("reward", np.float64),
+        ("rewards", np.float64, MAX_PLAYERS),
+        # Random streams:
+        ("opponent_rng", RNG),
+        ("streams", RNG, MAX_PILES),
+        ("deals", RNG),
+        ("agent_rngs", RNG, MAX_PLAYERS),  # For agents that play many positions at once.
+        # Counts:
         ("logged", np.int64),
         ("games", np.int64),
         ("announced", np.int64, MAX_PLAYERS),  # The last of those games that each agent was reset for.
-        ("agent_rngs", RNG, MAX_PLAYERS),  # For agents that play many positions at once.
         ("paid", np.float64, MAX_PLAYERS),
-        # What the last step gave:
-        ("reward", np.float64),
-        ("rewards", np.float64, MAX_PLAYERS),
-        ("terminated", np.bool_),
-        ("illegal", np.bool_),
+        # How the last game ended:
         ("last_seat", np.int64),
         ("winners", np.int64),
         ("scores", np.int64, MAX_PLAYERS),
@@ -154,11 +159,18 @@ def _pay(rules: Struct, settings: Struct, state: Struct, env: Struct) -> None:
 
 
 @kernel
-def _act(rules: Struct, settings: Struct, state: Struct, env: Struct, log: Array, mask: Array) -> None:
+def _was_paid(settings: Struct, env: Struct) -> bool:
+    """Whether the last step's rewards may be other than 0."""
+    return env.terminated or settings.reward == SHAPED
+
+
+@kernel
+def _act(rules: Struct, settings: Struct, state: Struct, env: Struct, log: Array, is_legal: bool) -> None:
+    if _was_paid(settings, env):
+        clear(env.rewards)
     env.reward, env.terminated, env.illegal = 0.0, False, False
-    clear(env.rewards)
     if env.stage == AWAITING:
-        env.illegal = not mask[env.action]
+        env.illegal = not is_legal
         if not env.illegal:
             _move(rules, state, env, log, env.action)
         env.stage = REPLYING
@@ -197,17 +209,10 @@ def _settle(
 
 
 @kernel
-def _show(rules: Struct, settings: Struct, state: Struct, env: Struct, row: Array, mask: Array) -> None:
-    if settings.observes_flat:
-        clear(row)
-        observe(rules, state, env.seat, row)
-    clear(mask)
-    if env.stage == FINISHED:
-        mask[0] = 1
-    else:
-        actions = local_array(MAX_ACTIONS, ACTION)
-        for index in range(legal(rules, state, actions)):
-            mask[actions[index]] = 1
+def _goes_straight_on(settings: Struct, state: Struct, env: Struct) -> bool:
+    """Whether the learner's move left it to move again with nothing to pay, so that `_settle` need not be called."""
+    is_its_turn = state.player >= 0 if settings.self_play else state.player == env.seat
+    return is_its_turn and env.stage == REPLYING and not env.illegal and settings.reward != SHAPED
 
 
 @kernel
@@ -228,20 +233,73 @@ def step_envs(
     `states` holds each env's position, then each env's last finished game, then the first position.
     """
     rules, settings, waiting = rulebook[0], config[0], 0
-    for index in range(first, stop):
-        state, env, log = states[index], envs[index], logs[index]
+    actions = local_array(MAX_ACTIONS, ACTION)
+    for index in range(max(0, first), stop):  # The compiler then knows that no index is negative.
+        state, env, log, mask = states[index], envs[index], logs[index], masks[index]
         if call == ACTING:
-            _act(rules, settings, state, env, log, masks[index])
+            _act(rules, settings, state, env, log, env.stage == AWAITING and mask[env.action] != 0)
         elif call == ANSWERING:
             if env.stage != REPLYING and env.stage != OPENING:
                 continue
             _move(rules, state, env, log, env.action)
-        final = states[len(envs) + index] if settings.autoreset == SAME_STEP else state
-        if _settle(rules, settings, states[-1], state, env, final, log):
-            _show(rules, settings, state, env, rows[index], masks[index])
+        if _goes_straight_on(settings, state, env):
+            env.seat, env.stage = state.player, AWAITING
         else:
-            waiting += 1
+            final = states[len(envs) + index] if settings.autoreset == SAME_STEP else state
+            if not _settle(rules, settings, states[-1], state, env, final, log):
+                waiting += 1
+                continue
+
+        if settings.observes_flat:
+            row = rows[index]
+            for start in range(0, len(row), _CLEARED_AT_ONCE):
+                clear(row[start : start + _CLEARED_AT_ONCE])
+            observe(rules, state, env.seat, row)
+        clear(mask)
+        if env.stage == FINISHED:
+            mask[0] = 1
+        else:
+            for number in range(legal(rules, state, actions)):
+                mask[np.uint16(actions[number])] = 1  # Unsigned, to save allowing for a negative index.
     return waiting
+
+
+@kernel
+def take_actions(envs: Array, actions: Array, action_count: int) -> bool:
+    """Give each environment its action, and return whether they are all numbers of actions."""
+    are_valid = True
+    for index in range(len(envs)):
+        envs[index].action = actions[index]
+        are_valid &= 0 <= actions[index] < action_count
+    return are_valid
+
+
+# NumPy is slow to read one field of many records, so these gather what a step returns.
+
+
+@kernel
+def list_steps(config: Array, envs: Array, rewards: Array, terminated: Array, seats: Array, all_rewards: Array) -> bool:
+    """Returns whether any game has ended. `all_rewards` is zeros, `(n, players)`, or has no columns."""
+    has_any_ended = False
+    for index in range(len(envs)):
+        env = envs[index]
+        rewards[index], terminated[index], seats[index] = env.reward, env.terminated, env.seat
+        if _was_paid(config[0], env):
+            has_any_ended |= env.terminated
+            for seat in range(all_rewards.shape[1]):
+                all_rewards[index, seat] = env.rewards[seat]
+    return has_any_ended
+
+
+@kernel
+def list_results(envs: Array, ended: Array, scores: Array, winners: Array, seats: Array, illegal: Array) -> None:
+    """How the games that have ended came out, into zeros. `scores` and `winners` are `(n, players)`."""
+    for index in range(len(envs)):
+        if ended[index]:
+            env = envs[index]
+            seats[index], illegal[index] = env.last_seat, env.illegal
+            for seat in range(scores.shape[1]):
+                scores[index, seat], winners[index, seat] = env.scores[seat], (env.winners >> seat) & 1
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A batch as a Gymnasium vector environment."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv as GymnasiumVectorEnv
 from gymnasium.vector.utils import batch_space
 
 from tilecore.checks import as_number, brief, check_seed
+from tilecore.compiled import compiled
 from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
 from tilecore.envs.rendering import Renderer, render_metadata
@@ -19,6 +20,7 @@ from tilecore.jit import Array
 from tilecore.observations import Observation
 from tilecore.positions import Positions
 
+Step: TypeAlias = tuple[Observation, Array, Array, Array, dict[str, Any]]
 _AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_STEP: stepping.SAME_STEP}
 
 
@@ -52,6 +54,8 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         self._renderer = Renderer(self._batch.game, render_mode)
         self.metadata = {**render_metadata(game), "autoreset_mode": mode}
         self.game, self.num_envs, self.render_mode = self._batch.game, self._batch.size, render_mode
+        self._is_same_step = mode is AutoresetMode.SAME_STEP
+        self._everywhere = np.ones(self.num_envs, bool)
         self.single_observation_space = self._batch.observer.space()
         self.single_action_space = spaces.Discrete(self.game.num_actions)
         self.observation_space = self._batch.observer.space(self.num_envs)
@@ -78,22 +82,11 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
             seeds = [None] * self.num_envs
         if not (isinstance(seeds, Sequence) or np.ndim(seeds)) or len(seeds) != self.num_envs:
             raise ValueError(f"seed must be an integer, or a list with one for each environment; not {brief(seed)}")
-        return self._batch.observer.cut(self._batch.reset(seeds, options)), self._info()
+        observation, *_, info = self._report(self._batch.reset(seeds, options))
+        return observation, info
 
-    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        batch = self._batch
-        rows = batch.step(actions)
-        terminated, info = batch.envs["terminated"].copy(), self._info()
-        if terminated.any():
-            results = self._results(terminated)
-            if batch.version == 0:
-                info.update(results)
-            if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
-                finals = np.full(self.num_envs, None, object)
-                for index in np.flatnonzero(terminated).tolist():
-                    finals[index] = batch.final_observation(index)
-                info.update(_with_masks({"final_obs": finals, "final_info": results}, terminated))
-        return batch.observer.cut(rows), batch.envs["reward"].copy(), terminated, np.zeros(self.num_envs, bool), info
+    def step(self, actions: Any) -> Step:
+        return self._report(self._batch.step(actions))
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
@@ -104,31 +97,45 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         if hasattr(self, "_renderer"):  # Gymnasium may close one whose keywords were refused.
             self._renderer.close()
 
-    def _info(self) -> dict[str, Any]:
-        batch = self._batch
-        info: dict[str, Array] = {"action_mask": batch.masks.copy() if self.copy else batch.masks}
+    def _report(self, rows: Array) -> Step:
+        batch, size = self._batch, self.num_envs
+        rewards, ended, seats, all_rewards, has_any_ended = batch.outcome()
+        results = self._results(ended) if has_any_ended or batch.version else {}
+
+        info: dict[str, Any] = {"action_mask": batch.masks.copy() if self.copy else batch.masks}
         if batch.self_play:
-            info["player"] = batch.envs["seat"].copy()
-            info["rewards"] = batch.envs["rewards"][:, : self.game.players].copy()
+            info["player"], info["rewards"] = seats, all_rewards
+        if batch.version:
+            info.update({key: results[key].copy() for key in ("scores", "winners", "illegal")})
+            info["seat"] = np.where(ended, results["seat"], seats)
+        _add_masks(info, self._everywhere)
+        if has_any_ended:
+            _add_masks(results, ended)
+            if batch.version == 0:
+                info.update(results)
+            if self._is_same_step:
+                finals = np.full(size, None, object)
+                for index in np.flatnonzero(ended).tolist():
+                    finals[index] = batch.final_observation(index)
+                info.update(_add_masks({"final_obs": finals, "final_info": results}, ended))
         if self.render_mode == "human":
             self._renderer.render(batch.state(0))
-        if batch.version:
-            ended = batch.envs["terminated"]
-            results = self._results(ended)
-            info.update({key: results[key] for key in ("scores", "winners", "illegal")})
-            info["seat"] = np.where(ended, results["seat"], batch.envs["seat"])
-        return _with_masks(info, np.ones(self.num_envs, bool))
+        return batch.observer.cut(rows), rewards, ended, np.zeros(size, bool), info
 
     def _results(self, ended: Array) -> dict[str, Any]:
-        envs, players = self._batch.envs, self.game.players
+        size, players = self.num_envs, self.game.players
         results = {
-            "scores": envs["scores"][:, :players] * ended[:, None],
-            "winners": ((envs["winners"] * ended)[:, None] & (1 << np.arange(players))).astype(bool),
-            "seat": envs["last_seat"] * ended,
-            "illegal": envs["illegal"] & ended,
+            "scores": np.zeros((size, players), np.int64),
+            "winners": np.zeros((size, players), bool),
+            "seat": np.zeros(size, np.int64),
+            "illegal": np.zeros(size, bool),
         }
-        return _with_masks(results, ended)
+        compiled(self.game).engine[stepping.list_results](self._batch.envs, ended, *results.values())
+        return results
 
 
-def _with_masks(info: dict[str, Any], valid: Array) -> dict[str, Any]:
-    return {**info, **{f"_{key}": valid.copy() for key in info}}
+def _add_masks(info: dict[str, Any], valid: Array) -> dict[str, Any]:
+    """Add Gymnasium's mask for each key, in place."""
+    for key in list(info):
+        info["_" + key] = valid.copy()
+    return info
