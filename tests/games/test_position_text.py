@@ -117,6 +117,18 @@ def test_an_edited_text_gives_a_position_or_a_clear_error(game_class):
         assert state.rollouts(2, seed=0).shape == (2, 2)
 
 
+@pytest.mark.parametrize("game", [small(Maori, variant="advanced", discard="board"), small(PieceMaker)], ids=repr)
+def test_a_game_from_an_edited_text_is_drawn_and_its_scores_explained(game):
+    rng = np.random.default_rng(0)
+    for state in accepted_edits(game, 1, 80):
+        for _ in range(3):
+            assert state.to_svg().strip().endswith("</svg>")
+            assert [sum(game.explain_score(state, seat).values()) for seat in range(2)] == state.scores()
+            assert state.player < 0 or game.choices(state)
+            if not state.is_over:
+                state.play(str(rng.choice(state.legal_moves())))
+
+
 @pytest.mark.slow
 def test_edited_positions_play_to_the_end_in_bounds():
     printed = run_python(ROOT / "tests" / "typed_positions.py", NUMBA_BOUNDSCHECK="1").stdout
