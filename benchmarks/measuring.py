@@ -17,6 +17,8 @@ from tilecore.parallel import available_cores
 
 Workload: TypeAlias = Callable[[], float]
 """Does a little work, and returns how many moves, simulations or steps that was."""
+LONG_TURN = 5
+"""A trainer's turn is so many times `--seconds`, since one update can take a second."""
 
 
 @contextlib.contextmanager
@@ -70,5 +72,5 @@ def show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> No
     for row in rows:
         table.add_row(*row)
     console = Console(markup=False, emoji=False)
-    console.width = max(console.width, 140) if not console.is_terminal else console.width
+    console.width = max(console.width, 160) if not console.is_terminal else console.width
     console.print(table)

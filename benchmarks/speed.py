@@ -1,62 +1,36 @@
-"""`python -m benchmarks speed`: ours beside the peers, on the same work."""
+"""`python -m benchmarks speed`: ours beside the peers and the first release, on the same work."""
 
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from importlib import metadata
+from pathlib import Path
 from statistics import harmonic_mean
 from typing import Any
 
 import numpy as np
 
 import agents
+from agents.shipped import shipped_versions
 from benchmarks import costs, duel, workloads
 from benchmarks.connect_four import ConnectFour
-from benchmarks.measuring import Workload, interleave, one_core, show, spread
+from benchmarks.measuring import LONG_TURN, Workload, interleave, one_core, show, spread
+from benchmarks.processes.client import RELEASE, TRAINERS, NoRelease, Process, release_checkout
 from experiments.games import BUILT_IN
 from tilecore import Adapters
 from tilecore.checks import optional_import
 from tilecore.parallel import available_cores
 
+GROUPS = ("peers", "batches", "threads", "trainers", "champion", "duel", "costs")
 _LIBRARIES = ("numba", "open_spiel", "pgx", "mctx", "jax", "pettingzoo", "gymnasium")
 _SPIEL_ROLLOUTS, _CARTPOLE = "OpenSpiel connect four, rollout moves", "CartPole, steps"
+_SLOW_STEPS_A_SECOND = 200  # Slow batches take turns step by step, so many times for each of `--seconds`.
 
 Pairs = dict[str, tuple[Workload, str]]
 """Each of our workloads by name, with the name of the one it is compared with."""
+Rows = list[dict[str, Any]]
 
 
-def _peers() -> dict[str, Workload]:
-    connect_four = optional_import("pettingzoo.classic.connect_four.connect_four", "bench")
-    return {
-        _SPIEL_ROLLOUTS: workloads.spiel_rollout_moves(),
-        "OpenSpiel MCTSBot, simulations": workloads.spiel_simulations(),
-        "Pgx connect four, batch of 1,024": workloads.pgx_steps(1024),
-        "mctx on Pgx, simulations": workloads.mctx_simulations(),
-        "PettingZoo connect four, moves": workloads.aec_steps(connect_four.env()),
-        _CARTPOLE: workloads.single_steps("CartPole-v1"),
-    }
-
-
-def _ours(peers: list[str]) -> Pairs:
-    _, mcts_bot, pgx, mctx, pettingzoo, _ = peers
-    four = ConnectFour()
-    pairs = {
-        "connect four, rollout moves": (workloads.rollout_moves(four), _SPIEL_ROLLOUTS),
-        "connect four, UCT simulations": (workloads.uct_simulations(four), mcts_bot),
-        "connect four, batch of 1,024": (workloads.batch_steps(four, 1024, None), pgx),
-        "connect four, Gumbel simulations": (workloads.gumbel_simulations(four), mctx),
-        "connect four, PettingZoo moves": (workloads.aec_steps(Adapters(ConnectFour).pettingzoo_env()), pettingzoo),
-    }
-    for name, game in BUILT_IN.items():
-        pairs[f"{name}, rollout moves"] = workloads.rollout_moves(game()), _SPIEL_ROLLOUTS
-        pairs[f"{name}, one environment"] = workloads.single_steps(costs.env_id(game), opponent="random"), _CARTPOLE
-        pairs[f"{name}, batch of 256"] = workloads.batch_steps(game(), 256, "random"), _CARTPOLE
-        pairs[f"{name}, afterstates"] = workloads.afterstates(game()), _CARTPOLE
-        champion = agents.make("champion:sims=0", seed=0)
-        pairs[f"{name}, 256 against champion:sims=0"] = workloads.batch_steps(game(), 256, champion), _CARTPOLE
-    return pairs
-
-
-def _compare(
-    pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float, turns: int = 1
-) -> list[dict[str, Any]]:
+def _compare(pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float, turns: int = 1) -> Rows:
     """In each round, every workload has `turns` turns of at least `seconds`."""
     timed = interleave({**peers, **{name: workload for name, (workload, _) in pairs.items()}}, rounds * turns, seconds)
     rates = {
@@ -75,23 +49,111 @@ def _compare(
     ]
 
 
-def _two_cores(rounds: int) -> list[dict[str, Any]]:
+def _against_peers(games: Sequence[str], rounds: int, seconds: float) -> Rows:
+    connect_four = optional_import("pettingzoo.classic.connect_four.connect_four", "bench")
+    mcts_bot, mctx = "OpenSpiel MCTSBot, simulations", "mctx on Pgx, simulations"
+    pettingzoo, four = "PettingZoo connect four, moves", ConnectFour()
+    peers = {
+        _SPIEL_ROLLOUTS: workloads.spiel_rollout_moves(),
+        mcts_bot: workloads.spiel_simulations(),
+        mctx: workloads.mctx_simulations(),
+        pettingzoo: workloads.aec_steps(connect_four.env()),
+        _CARTPOLE: workloads.single_steps("CartPole-v1"),
+    }
+    pairs = {
+        "connect four, rollout moves": (workloads.rollout_moves(four), _SPIEL_ROLLOUTS),
+        "connect four, UCT simulations": (workloads.uct_simulations(four), mcts_bot),
+        "connect four, Gumbel simulations": (workloads.gumbel_simulations(four), mctx),
+        "connect four, PettingZoo moves": (workloads.aec_steps(Adapters(ConnectFour).pettingzoo_env()), pettingzoo),
+    }
+    for name in games:
+        game, champion = BUILT_IN[name], agents.make("champion:sims=0", seed=0)
+        pairs[f"{name}, rollout moves"] = workloads.rollout_moves(game()), _SPIEL_ROLLOUTS
+        pairs[f"{name}, one environment"] = workloads.single_steps(costs.env_id(game), opponent="random"), _CARTPOLE
+        pairs[f"{name}, afterstates"] = workloads.afterstates(game()), _CARTPOLE
+        pairs[f"{name}, 256 against champion:sims=0"] = workloads.batch_steps(game(), 256, champion), _CARTPOLE
+    return _compare(pairs, peers, rounds, seconds)
+
+
+def _batches(games: Sequence[str], rounds: int, seconds: float) -> Rows:
+    pgx, pairs = "Pgx connect four, batch of 1,024", {}
+    peers = {pgx: workloads.pgx_steps(1024), _CARTPOLE: workloads.single_steps("CartPole-v1")}
+    ours = [(name, BUILT_IN[name](), 256, "random", _CARTPOLE) for name in games]
+    for name, game, size, opponent, peer in [("connect four", ConnectFour(), 1024, None, pgx), *ours]:
+        for copy, note in ((True, ""), (False, ", copy=False")):
+            pairs[f"{name}, batch of {size:,}{note}"] = workloads.batch_steps(game, size, opponent, copy=copy), peer
+    return _compare(pairs, peers, rounds, seconds / 10, turns=10)  # Short turns, since the machine drifts quickly.
+
+
+def _step_by_step(pairs: Pairs, peers: dict[str, Workload], rounds: int, seconds: float) -> Rows:
+    """A step's cost changes as its games go on, so slow batches stay at the same step."""
+    return _compare(pairs, peers, rounds, seconds=0, turns=max(1, round(_SLOW_STEPS_A_SECOND * seconds)))
+
+
+def _threads(games: Sequence[str], rounds: int, seconds: float) -> Rows:
     peers, pairs = {}, {}
-    for name, game in BUILT_IN.items():
-        peers[f"{name}, one thread"] = workloads.batch_steps(game(), 4096, "greedy")
+    for name in games:
+        peers[f"{name}, one thread"] = workloads.batch_steps(BUILT_IN[name](), 4096, "greedy")
         pairs[f"{name}, 4,096 against greedy, two threads"] = (
-            workloads.batch_steps(game(), 4096, "greedy", 2),
+            workloads.batch_steps(BUILT_IN[name](), 4096, "greedy", 2),
             f"{name}, one thread",
         )
-    # Both batches play the same games, so taking turns step by step compares the very same work.
-    return _compare(pairs, peers, rounds, seconds=0, turns=40)
+    return _step_by_step(pairs, peers, rounds, seconds)
 
 
-def compare(rounds: int, seconds: float) -> dict[str, Any]:
-    scaling = _two_cores(rounds) if available_cores() > 1 else []
+def _trainers(game: str, ours: Process, released: Process, rounds: int, seconds: float) -> Rows:
+    peers = {f"{RELEASE}, --algo {algo}": released.updates(game, algo) for algo in TRAINERS}
+    pairs = {
+        f"{game}, --algo {algo}, steps on two cores": (ours.updates(game, algo), peer)
+        for algo, peer in zip(TRAINERS, peers, strict=True)
+    }
+    return _compare(pairs, peers, rounds, LONG_TURN * seconds)
+
+
+def _champion(game: str, ours: Process, released: Process, rounds: int, seconds: float) -> Rows:
+    peer = f"{RELEASE}, 256 against champion:sims=0"
+    specs = [f"champion:version={n},sims=0" for n in sorted({1, shipped_versions(BUILT_IN[game](), "champion")[-1]})]
+    pairs = {f"{game}, 256 against {spec}, two cores": (ours.batch_steps(game, 256, spec), peer) for spec in specs}
+    return _step_by_step(pairs, {peer: released.batch_steps(game, 256, "champion:sims=0")}, rounds, seconds)
+
+
+def _against_release(
+    group: Callable[..., Rows], release: Path, games: Sequence[str], rounds: int, seconds: float
+) -> Rows:
+    rows = []
+    for game in games:
+        with closing(Process(2)) as ours, closing(Process(2, release)) as released:
+            rows += group(game, ours, released, rounds, seconds)
+    return rows
+
+
+def _on_two_cores(groups: Collection[str], games: Sequence[str], rounds: int, seconds: float) -> Rows:
+    with_release = [group for name, group in (("trainers", _trainers), ("champion", _champion)) if name in groups]
+    if available_cores() < 2 and (with_release or "threads" in groups):
+        print("The rows for two cores are left out: this machine has one.")
+        return []
+    rows = _threads(games, rounds, seconds) if "threads" in groups else []
+    try:
+        for group in with_release:
+            with release_checkout() as release:
+                rows += _against_release(group, release, games, rounds, seconds)
+    except NoRelease as error:
+        print(f"The rows against the release are left out: {error}.")
+    return rows
+
+
+def compare(groups: Collection[str], games: Sequence[str], rounds: int, seconds: float) -> dict[str, Any]:
+    on_two_cores, rows = _on_two_cores(groups, games, rounds, seconds), []
     with one_core() as pinned:
-        peers = _peers()
-        rows = _compare(_ours(list(peers)), peers, rounds, seconds) + scaling
+        for name, group in (("peers", _against_peers), ("batches", _batches)):
+            rows += group(games, rounds, seconds) if name in groups else []
+    libraries = _LIBRARIES if rows else ("numba", "torch")
+    if rows := rows + on_two_cores:
+        _show(rows, rounds, pinned=pinned)
+    return {"pinned": pinned, "versions": {name: metadata.version(name) for name in libraries}, "comparisons": rows}
+
+
+def _show(rows: Rows, rounds: int, *, pinned: bool) -> None:
     ratio = "{median:.2f}× ({low:.2f} to {high:.2f})"
     show(
         f"A second, as medians of {rounds} rounds, with the ratio's range"
@@ -108,10 +170,13 @@ def compare(rounds: int, seconds: float) -> dict[str, Any]:
             for row in rows
         ],
     )
-    return {"pinned": pinned, "versions": {name: metadata.version(name) for name in _LIBRARIES}, "comparisons": rows}
 
 
-def run(rounds: int, seconds: float, games: int) -> dict[str, Any]:
-    results = compare(rounds, seconds)
+def run(groups: Collection[str], games: Sequence[str], rounds: int, seconds: float, duel_games: int) -> dict[str, Any]:
+    results = compare(groups, games, rounds, seconds)
     with one_core():
-        return {**results, "against_openspiel": duel.run(games), **costs.run(seconds)}
+        if "duel" in groups:
+            results["against_openspiel"] = duel.run(duel_games)
+        if "costs" in groups:
+            results.update(costs.run(seconds))
+    return results

@@ -61,9 +61,9 @@ def single_steps(env_id: str, **keywords: Any) -> Workload:
     return steps
 
 
-def batch_steps(game: Game, size: int, opponent: Any, threads: int = 1) -> Workload:
+def batch_steps(game: Game, size: int, opponent: Any, threads: int = 1, *, copy: bool = True) -> Workload:
     """Steps of a batch. One that only resets a finished game costs time, and is not counted."""
-    env = VectorEnv(game, num_envs=size, opponent=opponent, threads=threads)
+    env = VectorEnv(game, num_envs=size, opponent=opponent, threads=threads, copy=copy)
     _, info = env.reset(seed=0)
     resetting = 0
 
