@@ -84,7 +84,8 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     at = write_shares(out, at, state.singles, rules.single_counts, rules.single_kinds)
     for pile in range(rules.card_piles):
         for value in range(rules.card_values[pile]):  # Too few to be worth `write_shares`'s vector loop.
-            put(out, at, np.float32(state.cards[pile, value]) / np.float32(max(1, rules.card_counts[pile, value])))
+            share: Any = np.float32(state.cards[pile, value]) / np.float32(max(1, rules.card_counts[pile, value]))
+            put(out, at, share)
             at += 1
 
     put(out, at + state.phase, 1.0)
