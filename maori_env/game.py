@@ -6,7 +6,7 @@ from maori_env.encoding import greedy, observations, policy_features, relative, 
 from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.typed import reading, writing
-from maori_env.view import breakdown, choices, drawing, text
+from maori_env.view import breakdown, choices, drawing, guide, text
 from tilecore import Game, Setup
 from tilecore.compiled import component_data
 from tilecore.formats.components import ComponentSource, total_count
@@ -45,6 +45,7 @@ class Maori(Game):
     choices = staticmethod(choices.choices)
     explain_score = staticmethod(breakdown.explain_score)
     why_illegal = staticmethod(notation.why_illegal)
+    __guide__ = guide.MaoriGuide
 
     def setup(self) -> Setup:
         data = component_data(self)

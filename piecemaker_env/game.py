@@ -7,7 +7,7 @@ from piecemaker_env.engine import actions, notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
 from piecemaker_env.typed import reading, writing
-from piecemaker_env.view import breakdown, choices, drawing, text
+from piecemaker_env.view import breakdown, choices, drawing, guide, text
 from tilecore import Game, Setup
 from tilecore.compiled import component_data
 from tilecore.formats.components import ComponentSource
@@ -43,6 +43,7 @@ class PieceMaker(Game):
     choices = staticmethod(choices.choices)
     explain_score = staticmethod(breakdown.explain_score)
     why_illegal = staticmethod(notation.why_illegal)
+    __guide__ = guide.PieceMakerGuide
 
     def setup(self) -> Setup:
         rulebook = tables.build_rules(self.options, component_data(self))

@@ -9,10 +9,11 @@ import filelock
 from experiments.arena.games_file import GAMES
 from experiments.folders import CONFIG
 from tilecore import Record, read_records
+from tilecore.formats.files import write_atomically
 
 
 class Archive:
-    """It only ever grows. A file that holds anything but records is refused before the game starts."""
+    """It never loses a game. A file that holds anything but records is refused before the game starts."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -28,17 +29,28 @@ class Archive:
                 if not json.detect_encoding(file.read(4)).startswith("utf-8"):
                     raise ValueError(f"--out {path} is not in UTF-8, so records cannot be added to it")
 
-    def add(self, record: Record) -> int:
-        """Append a record, and return its number in the file."""
+    def add(self, record: Record, replacing: Record | None = None) -> int:
+        """Append a record, or put it in the place of an earlier one of the same game. Return its number in the file."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path.with_name(f".{self.path.name}.lock"))
-        with lock:
+        line = record.to_json().encode()
+        with filelock.FileLock(self.path.with_name(f".{self.path.name}.lock")):
             content = self.path.read_bytes() if self.path.exists() else b""
-            line_break = b"\n" * (content[-1:] not in b"\n")
-            try:
-                with self.path.open("ab") as file:
-                    file.write(line_break + record.to_json().encode() + b"\n")
-            except OSError:
-                os.truncate(self.path, len(content))  # Half a line would hide every game after it.
-                raise
-        return 1 + sum(bool(line.strip()) for line in content.splitlines())
+            if replacing and (earlier := replacing.to_json().encode()) in content:
+                content, _, rest = content.rpartition(earlier)
+                self._rewrite(content + line + rest)
+            else:
+                self._append(b"\n" * (content[-1:] not in b"\n") + line + b"\n", len(content))
+        return 1 + sum(b"{" in line for line in content.splitlines())
+
+    def _append(self, addition: bytes, length: int) -> None:
+        try:
+            with self.path.open("ab") as file:
+                file.write(addition)
+        except OSError:
+            os.truncate(self.path, length)  # Half a line would hide every game after it.
+            raise
+
+    def _rewrite(self, content: bytes) -> None:
+        path, mode = self.path.resolve(), self.path.stat().st_mode  # A link stays a link, and a private file private.
+        write_atomically(path, content)
+        path.chmod(mode)

@@ -6,7 +6,6 @@ POST /move, /bot, /undo, /new, /hint {"revision": ...}, and "move" for /move
 A revision names one position of one session, so a repeated or late request changes nothing.
 """
 
-import dataclasses
 import logging
 import secrets
 import socket
@@ -19,10 +18,9 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from experiments.pages.positions import outcome, picture, score_table
 from experiments.pages.templating import describe, render
-from experiments.play.offers import offers
 from experiments.play.session import BotFailure, OutOfTurn, Session
+from experiments.play.view import key, view
 from tilecore import IllegalMove
 from tilecore.checks import brief
 from tilecore.formats.records import describe_components
@@ -57,8 +55,7 @@ class _Routes:
         with self._lock:
             self._expect(fields["revision"])
             hints = self._session.hints()
-        moves = [{"move": move, "weight": weight, "value": f"{value:.3g}"} for move, (weight, value) in hints]
-        return {"adviser": self._session.adviser.name, "moves": moves}
+        return {"adviser": self._session.adviser.name, "moves": [hint._asdict() for hint in hints]}
 
     def change(self, action: Callable[..., None], keys: tuple[str, ...] = ()) -> dict[str, Any]:
         fields = _fields(*keys)
@@ -73,25 +70,7 @@ class _Routes:
             raise OutOfTurn("the game has moved on since that request was made")
 
     def _view(self) -> dict[str, Any]:
-        session, state = self._session, self._session.state
-        if state.is_over:
-            turn, status = "nobody", outcome(session.record(), state)
-        elif session.is_bots_turn:
-            turn, status = "bot", f"{session.names[state.player]} (seat {state.player}) is thinking."
-        else:
-            turn, status = "person", f"Your move, in seat {session.seat}."
-        return {
-            "revision": self._revision,
-            "turn": turn,
-            "status": status,
-            "notice": session.notice,
-            "picture": picture(state),
-            "choices": [dataclasses.asdict(choice) for choice in offers(state)] if turn == "person" else [],
-            "names": session.names,
-            "scores": score_table(state),
-            "moves": list(session.played),
-            "can_undo": session.can_undo,
-        }
+        return {"revision": self._revision, **view(self._session)}
 
 
 def _fields(*keys: str) -> dict[str, str]:
@@ -141,7 +120,8 @@ def make_app(session: Session) -> Flask:
     def page() -> Response:
         nonce, game = secrets.token_urlsafe(), session.game
         options = describe(game.options, describe_components(game))
-        html = render("play.html", title=f"Play {game.name}", subtitle=options, nonce=nonce)
+        lessons = {"rules": session.guide.rules(), "key": key(session)}
+        html = render("play.html", title=f"Play {game.name}", subtitle=options, nonce=nonce, **lessons)
         return Response(html, headers={"Content-Security-Policy": _POLICY.format(nonce)})
 
     @app.after_request

@@ -4,10 +4,13 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agents import Agent, Rating
+from agents import Agent
+from agents.specs import pinned
 from experiments.arena.schedule import Schedule, bot_names
+from experiments.dependencies import versions_in_use
 from experiments.play.archive import Archive
 from tilecore import Game, Record
+from tilecore.drawing.guide import Played, guide_to
 from tilecore.state import Dealer
 
 PERSON = "human"
@@ -20,6 +23,12 @@ class OutOfTurn(ValueError):
 
 class BotFailure(ValueError):
     """A bot raised an error or chose an illegal move. The game is as it was."""
+
+
+class Hint(NamedTuple):
+    move: str
+    win_chance: float | None = None
+    """Only a bot with a value network knows it."""
 
 
 class Bot(NamedTuple):
@@ -42,11 +51,14 @@ class Session:
     ) -> None:
         self.game, self.seat, self.adviser = game, seat, adviser
         specs = [bot.name for bot in opponents]
-        self.names = bot_names([*specs[:seat], PERSON, *specs[seat:]])
+        specs.insert(seat, PERSON)
+        versions = versions_in_use(game, specs)
+        self.names = bot_names(specs)
+        self._recorded_names = bot_names([pinned(spec, versions) for spec in specs])
+        self.guide = guide_to(game, seat, self.names)
         self._bots = dict(zip((other for other in range(game.players) if other != seat), opponents, strict=True))
         self._schedule = Schedule(self.names, game.players, seed)  # So the deals are those of a tournament.
         self._deal, self._archive = -1, archive
-        self._saved: dict[str, int] = {}
         self.new_game()
 
     @property
@@ -55,10 +67,24 @@ class Session:
 
     @property
     def can_undo(self) -> bool:
-        return any(seat == self.seat for seat, _ in self.played)
+        return self._last_own() >= 0
+
+    @property
+    def played(self) -> list[tuple[int, str]]:
+        """Each player's move so far, with its seat."""
+        return [(before.player, self.game.action_name(action)) for before, action, _ in self._history]
+
+    def recent(self) -> list[Played]:
+        """The bots' moves since the person's last."""
+        return self._history[self._last_own() + 1 :]
+
+    def events(self) -> list[str]:
+        """What the person's last move and those since have brought about."""
+        return [event for played in self._history[max(0, self._last_own()) :] for event in self.guide.events(played)]
 
     def new_game(self) -> None:
         self._deal += 1
+        self._saved: Record | None = None
         number = self._deal * self.game.players
         self._shuffle = self._schedule.shuffle_seed(number)
         self._start_over([])
@@ -83,47 +109,47 @@ class Session:
         """Take back the person's last move and all that followed. The shuffle stays the same."""
         if not self.can_undo:
             raise OutOfTurn("you have no move to take back")
-        last = max(index for index, (seat, _) in enumerate(self.played) if seat == self.seat)
-        self._start_over([move for _, move in self.played[:last]])
+        self._start_over([move for _, move in self.played[: self._last_own()]])
 
-    def hints(self) -> list[tuple[str, Rating]]:
+    def hints(self) -> list[Hint]:
         """The adviser's best moves, best first."""
         self._expect_person()
         with self.adviser.blamed():
             analysis = self.adviser.agent.analyse(self.state)
-        best = sorted(analysis, key=analysis.__getitem__, reverse=True)[:_HINTS]
-        return [(self.game.action_name(action), analysis[action]) for action in best]
+        return [Hint(self.game.action_name(max(analysis, key=analysis.__getitem__)))]
 
     def record(self) -> Record:
-        return Record.from_state(self.state, self.names, seed=self._schedule.seed, deal=self._deal)
+        return Record.from_state(self.state, self._recorded_names, seed=self._schedule.seed, deal=self._deal)
 
     def save(self) -> None:
-        """Add the game to the archive, unless it is there already. `notice` says how that went."""
+        """Put the game in the archive, which keeps one record of it: the latest. `notice` says how that went."""
         record, path = self.record(), self._archive.path
         try:
-            if (line := record.to_json()) not in self._saved:
-                self._saved[line] = self._archive.add(record)
-            self.notice = f"Saved as game {self._saved[line]} of {path}"
+            self.notice = f"Saved as game {self._archive.add(record, replacing=self._saved)} of {path}"
+            self._saved = record
         except OSError as error:
-            self.notice = f"The game could not be saved in {path}: {error.strerror}"
+            self.notice = f"The game could not be saved in {path}: {error.strerror or error}"
+
+    def _last_own(self) -> int:
+        """Where in the history the person last moved, or -1."""
+        return max((index for index, (seat, _) in enumerate(self.played) if seat == self.seat), default=-1)
 
     def _expect_person(self) -> None:
         if self.state.player != self.seat:
             raise OutOfTurn("the game is over" if self.state.is_over else "it is not your turn")
 
     def _play(self, move: str) -> None:
-        seat = self.state.player
+        before = self.state.copy()
         self.state.play(move)
-        self.played.append((seat, self.state.moves[-1]))
         self._dealer.deal(self.state)
+        self._history.append(Played(before, self.game.parse_action(move), self.state.copy()))
         self.notice = ""
         if self.state.is_over:
             self.save()
 
     def _start_over(self, moves: Sequence[str]) -> None:
         self.state, self._dealer, self.notice = self.game.new(), Dealer(self.game, self._shuffle), ""
-        self.played: list[tuple[int, str]] = []
-        """Each player's move so far, with its seat."""
+        self._history: list[Played] = []
         self._dealer.deal(self.state)
         for move in moves:
             self._play(move)

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from experiments.pages.positions import outcome
+from experiments.pages.positions import result, seated
 from experiments.play.offers import moves_among, offers
 from experiments.play.session import BotFailure, Session
 from experiments.shell.terminal import ask, say, say_scores
@@ -28,8 +28,8 @@ def _list_moves(session: Session) -> None:
 
 
 def _hint(session: Session) -> None:
-    for move, rating in session.hints():
-        say(f"{move}: weight {rating.weight:.0%}, value {rating.value:.3g}")
+    for move, win_chance in session.hints():
+        say(f"{session.adviser.name} would play {move}" if win_chance is None else f"{move}: {win_chance:.0%} to win")
 
 
 def _save(session: Session) -> None:
@@ -49,9 +49,11 @@ def _let_bots_play(session: Session) -> None:
 
 def _show(session: Session) -> None:
     print(f"\n{session.state}\n")
+    for event in session.events():
+        say(event)
     if session.state.is_over:
         say_scores(session.state, session.names)
-        say(outcome(session.record(), session.state))
+        say(result(session.state, seated(session.names)))
         say(session.notice)
     else:
         _list_moves(session)

@@ -5,6 +5,7 @@ import dataclasses
 import random
 import shutil
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ DATA = Path(__file__).parents[1] / "data"
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 FLAGS = "gpu quic background-networking component-update sync"
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
+PLAIN, DRAWN = (f"{DATA / 'pebbles.py'}:{name}" for name in ("Plain", "Drawn"))
+DOUBLE_CLICK_SECONDS = 0.5
 PATIENCE_MS = 120_000  # The first request may compile.
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="the browser tests need chromium on PATH")
 
@@ -33,11 +36,10 @@ def browser():
         yield driver.chromium.launch(executable_path=CHROMIUM, args=[f"--disable-{flag}" for flag in FLAGS.split()])
 
 
-@pytest.fixture
-def page(browser, tmp_path, monkeypatch):
+@contextlib.contextmanager
+def opened(browser, **device):
     """A page that must raise no error, and fetch nothing from elsewhere."""
-    monkeypatch.chdir(tmp_path)
-    page, faults = browser.new_page(viewport={"width": 1200, "height": 700}, reduced_motion="reduce"), []
+    page, faults = browser.new_page(reduced_motion="reduce", **device), []
     page.set_default_timeout(PATIENCE_MS)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or faults.append(sent.url))
@@ -46,9 +48,26 @@ def page(browser, tmp_path, monkeypatch):
     assert not faults
 
 
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def page(browser):
+    with opened(browser, viewport={"width": 1200, "height": 700}) as page:
+        yield page
+
+
+@pytest.fixture
+def phone(browser):
+    with opened(browser, viewport={"width": 390, "height": 660}, has_touch=True, is_mobile=True) as page:
+        yield page
+
+
 @contextlib.contextmanager
-def playing(page, game, against="greedy", seat=0, **options):
-    session = start_session(Settings(game, (against,), seed=3, seat=seat, options=options))
+def playing(page, game, against="greedy", seat=0, hints=None, **options):
+    session = start_session(Settings(game, (against,), hints, seed=3, seat=seat, options=options))
     server = listen(session, 0)
     thread = threading.Thread(target=server.serve_forever, args=(0.01,))
     thread.start()
@@ -65,21 +84,39 @@ def settle(page):
     page.wait_for_function("() => document.querySelector('.game[aria-busy=false]:not([data-turn=bot])')")
 
 
-def click(page, selector):
-    """A real click on the middle of the element, so that anything lying over it would get it instead."""
-    middle = """(selector) => {
-        const box = document.querySelector(selector).getBoundingClientRect();
-        return [box.x + box.width / 2, box.y + box.height / 2];
+def middle(page, selector):
+    """Where the element is, after scrolling to it if it is out of sight or under the prompt."""
+    find = """(selector) => {
+        const element = document.querySelector(selector);
+        const middle = ({x, y, width, height} = element.getBoundingClientRect()) => [x + width / 2, y + height / 2];
+        if (!document.elementFromPoint(...middle())?.closest(".panel") && element.closest(".panel")) {
+            element.scrollIntoView();
+        }
+        return middle();
     }"""
-    page.mouse.click(*page.evaluate(middle, selector))
+    return page.evaluate(find, selector)
 
 
-def click_move(page, session, move):
+def press(page, selector, times=1):
+    """A real click or tap on the middle of the element, so that anything lying over it would get it instead."""
+    point = middle(page, selector)
+    is_too_soon = """([x, y]) => lastCommand && performance.now() - lastCommand.timeStamp < DOUBLE_CLICK.ms
+        && Math.hypot(x - lastCommand.clientX, y - lastCommand.clientY) < 2 * DOUBLE_CLICK.pixels"""
+    time.sleep(DOUBLE_CLICK_SECONDS * bool(page.evaluate(is_too_soon, point)))
+    for _ in range(times):
+        (page.touchscreen.tap if is_phone(page) else page.mouse.click)(*point)
+
+
+def is_phone(page):
+    return page.viewport_size["width"] == 390
+
+
+def click_move(page, session, move, part=""):
     for step in session.game.choices(session.state):
         if move in [choice.name for choice in step.then] and not page.query_selector(f'.move[data-name="{move}"]'):
-            click(page, f'.step[data-name="{step.name}"]')
+            press(page, f'.step[data-name="{step.name}"] {part}')
     count = len(session.played)
-    click(page, f'.move[data-name="{move}"]')
+    press(page, f'.move[data-name="{move}"] {part}', times=2 if is_phone(page) else 1)
     settle(page)
     assert session.played[count] == (session.seat, move)
 
@@ -88,18 +125,24 @@ def totals(page):
     return [int(total) for total in page.locator(".total").all_text_contents()]
 
 
+@pytest.mark.parametrize("device", ["page", "phone"])
 @pytest.mark.parametrize(
     ("game", "options"),
     [
-        ("maori", {}),
-        ("maori", {"seat": 1, "variant": "advanced", "discard": "board", "components": DATA / "maori-small.toml"}),
-        ("piecemaker", {}),
-        (f"{DATA / 'pebbles.py'}:Plain", {"against": "random"}),
-        (f"{DATA / 'pebbles.py'}:Drawn", {"against": "random"}),
+        pytest.param("maori", {"players": 3}, marks=pytest.mark.slow),
+        pytest.param(
+            "maori",
+            {"seat": 1, "variant": "advanced", "discard": "board", "components": DATA / "maori-small.toml"},
+            marks=pytest.mark.slow,
+        ),
+        pytest.param("piecemaker", {}, marks=pytest.mark.slow),
+        (PLAIN, {"against": "random"}),
+        (DRAWN, {"against": "random"}),
     ],
     ids=["maori", "maori advanced", "piecemaker", "no drawing", "own drawing"],
 )
-def test_a_whole_game_by_clicking_is_saved_with_the_score_shown(page, game, options):
+def test_a_whole_game_by_mouse_or_touch_is_saved_with_the_score_shown(request, device, game, options):
+    page = request.getfixturevalue(device)
     rng = random.Random(0)
     with playing(page, game, **options) as session:
         while not session.state.is_over:
@@ -108,6 +151,7 @@ def test_a_whole_game_by_clicking_is_saved_with_the_score_shown(page, game, opti
             click_move(page, session, rng.choice(session.state.legal_moves()) if is_small else session.hints()[0][0])
         expect(page.locator("#status")).to_contain_text("Won by")
         expect(page.locator("#help")).to_contain_text("Saved as game 1")
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
         with page.expect_download() as download:
             page.click("#save")
         (downloaded,), (saved,) = read_records(download.value.path()), read_records("runs/played.jsonl")
@@ -122,10 +166,10 @@ def test_preview_turn_hint_reload_and_undo(page):
         settle(page)
         assert session.played == [(0, "take 1")]
         page.hover('[data-name^="place c3"]')
-        expect(page.locator("#move-preview rect").first).to_be_visible()
-        unturned = page.inner_html("#step-preview")
+        expect(page.locator(".move-preview rect").last).to_be_visible()
+        unturned = page.inner_html(".step-preview")
         page.keyboard.press("r")
-        assert page.inner_html("#step-preview") != unturned and page.query_selector('[data-name="place a1 r1"]')
+        assert page.inner_html(".step-preview") != unturned and page.query_selector('[data-name="place a1 r1"]')
         page.click("#hint")
         page.click("#hints button")
         settle(page)
@@ -135,6 +179,136 @@ def test_preview_turn_hint_reload_and_undo(page):
         expect(page.locator(".moves li")).to_have_text(moves)
         page.click("#undo")
         expect(page.locator(".moves li")).to_have_text(["seat 0 take 1"])
+
+
+@pytest.mark.parametrize("device", ["page", "phone"])
+def test_the_centre_of_every_price_tag_is_the_move_that_it_prices(request, device):
+    page = request.getfixturevalue(device)
+    with playing(page, "maori") as session:
+        steps = session.game.choices(session.state)
+        owners = """(tags) => tags.map((tag) => {
+            const {x, y, width, height} = tag.getBoundingClientRect();
+            const hit = document.elementFromPoint(x + width / 2, y + height / 2).closest("button");
+            return [tag.parentElement.dataset.name, hit?.dataset.name];
+        })"""
+        for step in steps:
+            press(page, f'.step[data-name="{step.name}"] .note')
+            found = dict(page.eval_on_selector_all(".note", owners))
+            assert found == {choice.name: choice.name for choice in (*steps, *step.then)}
+        click_move(page, session, steps[1].then[1].name, ".note")
+    assert len(steps) > 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("device", ["page", "phone"])
+def test_a_click_on_any_price_tag_buys_its_own_tile(request, device):
+    page = request.getfixturevalue(device)
+    with playing(page, "maori") as session:
+        for move in [move for move in session.state.legal_moves() if "take" in move]:
+            click_move(page, session, move, ".note")
+            press(page, "#undo")
+            settle(page)
+
+
+@pytest.mark.parametrize("device", ["page", "phone"])
+def test_a_double_click_is_one_move_or_one_undo(request, device):
+    page = request.getfixturevalue(device)
+
+    def double_click(selector, times):
+        """The second half comes after the server's answer, and says that it came 150 ms after the first."""
+        tools, (x, y), start = page.context.new_cdp_session(page), middle(page, selector), time.time()
+        for half in range(times):
+            when = {"timestamp": start + 0.15 * half}
+            if is_phone(page):
+                for kind, points in (("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])):
+                    tools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, **when})
+            else:
+                for kind in ("mousePressed", "mouseReleased"):
+                    mouse = {"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1}
+                    tools.send("Input.dispatchMouseEvent", mouse | when)
+            settle(page)
+        time.sleep(DOUBLE_CLICK_SECONDS + 0.15 * times)
+
+    with playing(page, PLAIN, "random") as session:
+        double_click('[data-name="take 1"]', 3 if is_phone(page) else 2)
+        assert len(session.played) == 2
+        click_move(page, session, "take 1")
+        double_click("#undo", 2)
+        assert len(session.played) == 2
+
+
+def test_on_a_phone_the_boards_are_wide_and_a_tap_previews_before_it_plays(phone):
+    with playing(phone, "piecemaker", players=4, seat=2) as session:
+        table, own = (phone.locator("#near svg[role=img]").nth(index) for index in range(2))
+        assert min(table.bounding_box()["width"], own.bounding_box()["width"]) > 380
+        expect(own).to_contain_text("You")
+        click_move(phone, session, "take 1")
+        count, previews = len(session.played), set()
+        assert phone.locator('[data-name="place c3"]').bounding_box()["width"] > 30
+        for move in ("place a1", "place c3"):
+            press(phone, f'[data-name="{move}"]')
+            previews.add(phone.inner_html(".move-preview"))
+        expect(phone.locator("#second-tap")).to_be_in_viewport()
+        assert len(session.played) == count and len(previews - {""}) == 2
+        press(phone, '[data-name="place c3"]')
+        settle(phone)
+        assert session.played[count] == (2, "place c3")
+
+
+@contextlib.contextmanager
+def held_up(page, path):
+    """The server's answer to the next such request waits until the block is left."""
+    routes = []
+    page.route(f"**{path}", lambda route: routes.append(route), times=1)
+    yield lambda: page.wait_for_function("(path) => pending === path", arg=path)
+    while not routes:
+        page.wait_for_timeout(10)
+    routes[0].continue_()
+    settle(page)
+
+
+def test_what_is_clicked_while_a_bot_or_a_hint_thinks_is_done_next(page):
+    with playing(page, PLAIN, "random") as session:
+        with held_up(page, "/bot") as wait:
+            press(page, '[data-name="take 1"]')
+            wait()
+            press(page, "#undo")
+            expect(page.locator("#status")).to_contain_text("Undo comes next")
+        assert session.played == []
+        with held_up(page, "/hint") as wait:
+            press(page, "#hint")
+            expect(page.locator("#status")).to_contain_text("Thinking of a hint")
+            press(page, '[data-name="take 2"]')
+            expect(page.locator("#status")).to_contain_text("Busy")
+        assert session.played[0] == (0, "take 2")
+
+
+@pytest.mark.parametrize(
+    "fail",
+    [
+        lambda route: route.abort(),
+        lambda route: route.fulfill(status=502, body="Bad gateway"),
+        lambda route: (route.fetch(), route.abort()),
+    ],
+    ids=["no answer", "not JSON", "answer lost"],
+)
+def test_a_bots_move_is_asked_for_again(page, fail):
+    with playing(page, PLAIN, "random") as session:
+        page.route("**/bot", fail, times=1)
+        click_move(page, session, "take 1")
+        assert len(session.played) == 2 and page.text_content("#error") == ""
+
+
+def test_a_hint_lights_its_berth_and_tile_and_gives_the_price(page):
+    with playing(page, "maori") as session:
+        page.click("#hint")
+        move = page.get_attribute("#hints button", "data-move")
+        (berth,) = [step for step in session.game.choices(session.state) if move in [each.name for each in step.then]]
+        lit = page.eval_on_selector_all(".spot.hinted", "(spots) => spots.map((spot) => spot.dataset.name)")
+        assert lit == [berth.name, move]
+        expect(page.locator("#hints button")).to_contain_text(page.text_content(".spot.move.hinted .note"))
+        for words, part in (("volcano", "#rules"), ("Wreath", "#key"), ("start the ship", "#recent")):
+            expect(page.locator(part)).to_contain_text(words)
 
 
 def test_a_page_that_is_behind_catches_up(page):
@@ -153,11 +327,11 @@ def awkward_bot():
 
 
 def test_names_stay_text_while_playing(page):
-    with playing(page, f"{DATA / 'pebbles.py'}:Plain", awkward_bot()):
+    with playing(page, PLAIN, awkward_bot(), seat=1):
         page.click("#hint")
-        for part in ("#hints", ".scores"):
+        for part in ("#hints", "#recent", ".scores"):
             expect(page.locator(part)).to_contain_text(MARKUP)
-        expect(page.locator("pre")).to_have_text("<b>7</b> pebbles")
+        expect(page.locator("pre")).to_have_text("<b>6</b> pebbles")
         assert not page.query_selector("img")
 
 

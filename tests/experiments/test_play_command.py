@@ -1,6 +1,7 @@
 """`python -m experiments.play`: its settings, its server and its terminal."""
 
 import contextlib
+import dataclasses
 import http.client
 import io
 import json
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import agents
+from agents.shipped import shipped_versions
 from experiments.play import command as play
 from experiments.play.command import start_session
 from experiments.play.server import MAX_REQUEST_BYTES, make_app
@@ -164,6 +166,28 @@ def test_finished_games_are_added_to_the_file_once_each():
     assert second.check().scores() == session.state.scores() and "game 2 of" in session.notice
 
 
+def test_a_game_that_is_finished_again_keeps_its_one_place_in_the_file():
+    path, pebbles = Path("runs/played.jsonl"), settings(f"{PEBBLES}:Plain", ("random",))
+    first, other = start_session(pebbles), start_session(dataclasses.replace(pebbles, seed=2))
+    finish(first)
+    finish(other)
+    path.chmod(0o600)
+    earlier = first.record()
+    while first.can_undo:
+        first.undo()
+    first.play("take 1" if earlier.moves[0] == "take 2" else "take 2")
+    first.save()
+    finish(first)
+    assert list(read_records(path)) == [first.record(), other.record()] and first.record() != earlier
+    assert "game 1 of" in first.notice and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_record_says_which_version_of_a_shipped_bot_played():
+    session = start_session(settings(against=("ppo",)))
+    newest = shipped_versions(session.game, "ppo")[-1]
+    assert session.record().bots == ["human", f"ppo:version={newest}"] and session.names[1] == "ppo"
+
+
 def test_a_file_that_cannot_be_written_does_not_lose_the_game():
     session = start_session(settings())
     Path("runs").touch()
@@ -219,7 +243,7 @@ def test_the_terminal_forgives_case_spaces_and_mistakes(monkeypatch, capsys):
     out = typed(monkeypatch, capsys, lines)
     (record,) = read_records("runs/played.jsonl")
     assert [move for move in record.moves if not move.startswith(("deal", "draw"))][:2] == ["take 1", "place a1"]
-    assert "cannot play 'place z9'" in out and "weight" in out and "Seat 1, greedy: take" in out
+    assert "cannot play 'place z9'" in out and "greedy would play place" in out and "Seat 1, greedy: take" in out
 
 
 def test_the_terminal_shows_prices(monkeypatch, capsys):
