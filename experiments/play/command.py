@@ -1,19 +1,20 @@
 """The settings of `play`, and the session that they describe."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import agents
 from agents.specs import as_text
 from experiments.cli import GAME_HELP, check_settings, game_options, setting
-from experiments.games import checked_game
+from experiments.games import checked_game, game_class, read_position
 from experiments.play.archive import Archive
 from experiments.play.session import Bot, Session
 from experiments.play.typed import play_typed
-from tilecore import Game
+from tilecore import Game, State
 from tilecore.checks import check_integer, optional_import
+from tilecore.compiled import compiled
 from tilecore.formats.schema import Between
 from tilecore.kernels.rng import MAX_SEED
 
@@ -39,6 +40,8 @@ class Settings:
     browser: bool = setting("open the page", True)
     terminal: bool = setting("play by typing moves, with no server", False)
     options: dict[str, Any] = game_options()
+    _: KW_ONLY
+    position: Path | None = setting("a position's .toml file to start from, with its options", None, metavar="FILE")
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -57,8 +60,22 @@ def _default_opponent(game: Game) -> str:
         return "mcts"
 
 
+def _first_position(settings: Settings) -> State:
+    if settings.position is None:
+        return checked_game(settings.game, settings.options).new()
+    stated = read_position(settings.position, game_class(settings.game), settings.options.get("components")).game
+    # Reading it again for the game that the flags ask for refuses a flag that the file contradicts.
+    state = read_position(
+        settings.position, checked_game(settings.game, compiled(stated).arguments() | settings.options)
+    )
+    if state.is_over:
+        raise ValueError(f"{settings.position}: the game is over in this position, so there is nothing to play")
+    return state
+
+
 def start_session(settings: Settings) -> Session:
-    game = checked_game(settings.game, settings.options)
+    start = _first_position(settings)
+    game = start.game
     seat = check_integer("--seat", settings.seat, 0, game.players - 1)
     seed = secrets.randbits(32) if settings.seed is None else settings.seed
     archive = Archive(Path(settings.out))
@@ -71,7 +88,7 @@ def start_session(settings: Settings) -> Session:
     if len(specs) <= 1:
         specs = (specs or [_default_opponent(game)]) * (game.players - 1)
     opponents = [_bot(spec, game) for spec in specs]
-    return Session(game, seat, opponents, _bot(as_text(settings.hints or specs[0]), game), seed, archive)
+    return Session(start, seat, opponents, _bot(as_text(settings.hints or specs[0]), game), seed, archive)
 
 
 def run(settings: Settings) -> None:

@@ -9,7 +9,7 @@ from agents.specs import pinned
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.dependencies import versions_in_use
 from experiments.play.archive import Archive
-from tilecore import Game, Record
+from tilecore import Record, State
 from tilecore.drawing.guide import Played, guide_to
 from tilecore.state import Dealer
 
@@ -47,9 +47,10 @@ class Session:
     """Chance plays at once, so `state` always waits for the person or a bot, or is over."""
 
     def __init__(
-        self, game: Game, seat: int, opponents: Sequence[Bot], adviser: Bot, seed: int, archive: Archive
+        self, start: State, seat: int, opponents: Sequence[Bot], adviser: Bot, seed: int, archive: Archive
     ) -> None:
-        self.game, self.seat, self.adviser = game, seat, adviser
+        self.game = game = start.game
+        self._start, self.seat, self.adviser = start, seat, adviser
         specs = [bot.name for bot in opponents]
         specs.insert(seat, PERSON)
         versions = versions_in_use(game, specs)
@@ -148,7 +149,7 @@ class Session:
             self.save()
 
     def _start_over(self, moves: Sequence[str]) -> None:
-        self.state, self._dealer, self.notice = self.game.new(), Dealer(self.game, self._shuffle), ""
+        self.state, self._dealer, self.notice = self._start.copy(), Dealer(self.game, self._shuffle), ""
         self._history: list[Played] = []
         self._dealer.deal(self.state)
         for move in moves:

@@ -246,6 +246,51 @@ def test_the_terminal_forgives_case_spaces_and_mistakes(monkeypatch, capsys):
     assert "cannot play 'place z9'" in out and "greedy would play place" in out and "Seat 1, greedy: take" in out
 
 
+def position_file(game, moves, **options):
+    session = start_session(settings(game, options=options))
+    while len(session.played) < moves and not session.state.is_over:
+        session.play_bot() if session.is_bots_turn else session.play(session.hints()[0].move)
+    Path("table.toml").write_text(session.state.to_toml())
+    return session.state
+
+
+@pytest.mark.parametrize(
+    ("game", "moves", "flags"),
+    [("maori", 12, {}), ("piecemaker", 5, {"components": PEBBLES.with_name("piecemaker-small.toml")})],
+)
+def test_a_game_from_a_position_undoes_to_it_and_is_recorded_with_it(game, moves, flags):
+    start = position_file(game, moves, players=3, **flags)
+    session = start_session(settings(game, position=Path("table.toml"), seat=start.player, options=flags))
+    client = make_app(session).test_client()
+    assert post(client, "/undo").status_code == 409 and len(client.get("/game").json["panels"]) == 4
+    finish(session)
+    (record,) = read_records("runs/played.jsonl")
+    assert record.position == start.to_toml() and record.check().scores() == session.state.scores()
+    while session.can_undo:
+        session.undo()
+    assert session.state.to_toml() == start.to_toml()
+
+
+@pytest.mark.parametrize(
+    ("moves", "wrong", "cause"),
+    [
+        (4, {"options": {"players": 3}}, "table.toml: the position is for players = 2"),
+        (4, {"game": "maori"}, "table.toml: .*piecemaker"),
+        (999, {}, "table.toml: the game is over"),
+    ],
+)
+def test_a_position_that_cannot_be_played_is_refused(moves, wrong, cause):
+    position_file("piecemaker", moves)
+    with pytest.raises(ValueError, match=cause):
+        start_session(settings(position="table.toml", **wrong))
+
+
+def test_the_terminal_starts_from_a_position(monkeypatch, capsys):
+    start = position_file("piecemaker", 4)
+    out = typed(monkeypatch, capsys, ["undo"], position=Path("table.toml"))
+    assert str(start) in out and "no move to take back" in out
+
+
 def test_the_terminal_shows_prices(monkeypatch, capsys):
     assert "sail 3 pass (1 shell)" in typed(monkeypatch, capsys, [], game="maori")
 
