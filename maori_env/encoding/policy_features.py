@@ -1,16 +1,18 @@
 """A short description of a Maori position, from which PPO scores the action that leads to it."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from maori_env.encoding.measures import best_rivals, live_tiles, open_wreaths
-from maori_env.engine.board import across_land, islands_of, loose_edges, matching_spaces, total
+from maori_env.engine.board import across_land, islands_of, loose_edges, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
-from maori_env.engine.layout import BERTHS, NOTHING
+from maori_env.engine.layout import BERTHS, NOTHING, SHAPE_BITS
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
-from tilecore.jit.stack import as_record, local_array
+from tilecore.jit.stack import as_record, local_array, local_record
 from tilecore.kernels.bitboards import ROW, Bitboard, beside
 from tilecore.kernels.encoding import named_floats
 from tilecore.kernels.hooks import MAX_PLAYERS
@@ -29,70 +31,102 @@ FEATURES = np.dtype(
 )
 FEATURE_COUNT = FEATURES.itemsize // np.float32().itemsize
 _NEAR_PRICE = 2
+# A shape is a tile's coast, which is its four edges, and its half wreaths. A set of shapes is one integer.
+_NORTH, _EAST, _SOUTH, _WEST, _WREATH_EAST, _WREATH_WEST = (1 << bit for bit in range(len(SHAPE_BITS)))
+_COASTS = 16
+_STORED, _PLACES = MARKET_SPACES, MARKET_SPACES + 1
+_TILES = np.dtype(  # The market's and then the stored one, as columns, so that loops over them are vectorised.
+    [
+        ("shapes", np.int64, _PLACES),
+        ("coast", np.int64, _PLACES),
+        ("palms", np.float64, _PLACES),
+        ("shells", np.float64, _PLACES),
+        ("is_volcano", np.int8, _PLACES),
+    ],
+    align=True,
+)
+
+Demand: TypeAlias = tuple[int, int, int]
+"""The sets of shapes that a board could take soundly, that would join an island, and that would close a wreath."""
 
 
 @kernel
-def _sound_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
-    """The matching spaces where the tile's own land edges all face water spaces."""
-    water, spaces = rules.water, matching_spaces(rules, board, face)
-    spaces &= (water << ROW if face.north else water) & (water >> ROW if face.south else water)
-    return spaces & (water << 1 if face.west else water) & (water >> 1 if face.east else water)
-
-
-@kernel
-def _promise(rules: Struct, board: Struct, live: Bitboard, kind: int) -> tuple[bool, bool, bool]:
-    """Whether a tile can be laid soundly, whether it can join an island, and whether it can close a wreath."""
-    tile = rules.kinds[kind]
-    spaces = closing = 0
-    for turns in range(tile.distinct_turns):
-        face = tile.faces[turns]
-        sound = _sound_spaces(rules, board, face)
-        spaces |= sound
-        closing |= sound & (
-            ((face.wreath_west * (board.wreath_east & live)) << 1)
-            | ((face.wreath_east * (board.wreath_west & live)) >> 1)
+def _demand(rules: Struct, board: Struct, live: Bitboard) -> Demand:
+    empty = rules.water & ~board.laid
+    beside_islands = across_land(board, live)
+    before_half, after_half = (board.wreath_west & live) >> 1, (board.wreath_east & live) << 1
+    fitting = joining = closing_east = closing_west = 0
+    for coast in range(_COASTS):
+        spaces = (  # Where it matches, and where no land would face the rim.
+            empty
+            & ((empty | board.south) << ROW if coast & _NORTH else ~(board.south << ROW))
+            & ((empty | board.west) >> 1 if coast & _EAST else ~(board.west >> 1))
+            & ((empty | board.north) >> ROW if coast & _SOUTH else ~(board.north >> ROW))
+            & ((empty | board.east) << 1 if coast & _WEST else ~(board.east << 1))
         )
-    return spaces != 0, (spaces & across_land(board, live)) != 0, closing != 0
+        fitting |= (spaces != 0) << coast
+        joining |= ((spaces & beside_islands) != 0) << coast
+        closing_east |= ((spaces & before_half) != 0) << coast
+        closing_west |= ((spaces & after_half) != 0) << coast
+    closing = _with_wreath(closing_east, _WREATH_EAST) | _with_wreath(closing_west, _WREATH_WEST)
+    return _with_wreath(fitting, 0), _with_wreath(joining, 0), closing
 
 
 @kernel
-def _appeal(rules: Struct, board: Struct, live: Bitboard, kind: int) -> float:
-    """Roughly the points that a tile would bring."""
-    if kind == NOTHING or rules.kinds[kind].volcano:
-        return 0.0
-    fits, joins, closes = _promise(rules, board, live, kind)
-    face = rules.kinds[kind].faces[0]
-    palms = total(face.palms, 1) * (1 + face.hut) + face.hut
-    loose = face.north + face.east + face.south + face.west
-    return fits * (
-        1 + palms * (1.0 if joins or not loose else 0.4) + 3 * joins + 8 * closes + 0.6 * rules.kinds[kind].shells
-    )
+def _with_wreath(coasts: int, wreath: int) -> int:
+    """All shapes that have one of these coasts, and this half wreath unless it is 0."""
+    shapes = 0
+    for halves in (0, _WREATH_EAST, _WREATH_WEST, _WREATH_EAST | _WREATH_WEST):
+        shapes |= coasts << (halves | wreath)
+    return shapes
 
 
 @kernel
-def _best_offer(rules: Struct, state: Struct, seat: Struct, ship: int) -> float:
+def _list_tiles(rules: Struct, state: Struct, stored: int, tiles: Struct) -> None:
+    for place in range(_PLACES):
+        kind = stored if place == _STORED else state.market[place]
+        tile = rules.kinds[max(kind, 0)]
+        face = tile.faces[0]
+        tiles.shapes[place] = tile.shapes * (kind != NOTHING)  # A volcano has none either.
+        tiles.is_volcano[place] = tile.volcano & (kind != NOTHING)
+        tiles.palms[place] = total(face.palms, 1) * (1 + face.hut) + face.hut
+        tiles.coast[place] = face.north | face.east | face.south | face.west
+        tiles.shells[place] = tile.shells
+
+
+@kernel
+def _write_appeals(tiles: Struct, demand: Demand, appeals: Array) -> None:
+    """Roughly the points that each tile would bring."""
+    fitting, joining, closing = demand
+    for place in range(_PLACES):
+        shapes = tiles.shapes[place]
+        joins, closes = (shapes & joining) != 0, (shapes & closing) != 0
+        palms = tiles.palms[place] * (1.0 if joins | (tiles.coast[place] == 0) else 0.4)
+        appeal = 1 + palms + 3.0 * joins + 8.0 * closes + 0.6 * tiles.shells[place]
+        appeals[place] = appeal if shapes & fitting else 0.0
+
+
+@kernel
+def _best_offer(rules: Struct, seat: Struct, tiles: Struct, appeals: Array, ship: int) -> float:
     """The most appealing tile that a player could cheaply take from this berth, less its price."""
-    live, free, best = live_tiles(rules, seat.board), free_steps(rules, seat), 0.0
-    budget = min(seat.shells, _NEAR_PRICE)
+    free, budget, best = free_steps(rules, seat), min(seat.shells, _NEAR_PRICE), 0.0
     for steps in range(1, min(BERTHS, free + budget) + 1):
         fare = max(0, steps - free)
         for depth in range(min(MARKET_SIDE, budget - fare + 1)):
-            kind = state.market[rules.facing[(ship + steps) % BERTHS, depth]]
-            if kind != NOTHING and rules.kinds[kind].volcano:
+            space = np.uint8(rules.facing[(ship + steps) % BERTHS, depth])
+            if tiles.is_volcano[space]:
                 break
-            best = max(best, _appeal(rules, seat.board, live, kind) - fare - depth)
+            best = max(best, appeals[space] - fare - depth)
     return best
 
 
 @kernel
-def _market_help(rules: Struct, state: Struct, board: Struct, live: Bitboard) -> tuple[int, int, int]:
-    fitting = joining = closing = 0
+def _offers(tiles: Struct, wanted: int) -> int:
+    """How many of the market's tiles have a wanted shape."""
+    count = 0
     for space in range(MARKET_SPACES):
-        kind = state.market[space]
-        if kind != NOTHING and not rules.kinds[kind].volcano:
-            fits, joins, closes = _promise(rules, board, live, kind)
-            fitting, joining, closing = fitting + fits, joining + joins, closing + closes
-    return fitting, joining, closing
+        count += (tiles.shapes[space] & wanted) != 0
+    return count
 
 
 @kernel
@@ -111,8 +145,12 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     write_scores(rules, state, scores)
     turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else 0
     boats = total(board.boats, live)
-    fitting, joining, closing = _market_help(rules, state, board, live)
-    stored = own.stored
+    tiles, demand = local_record(_TILES), _demand(rules, board, live)
+    fitting, joining, closing = demand
+    appeals, rivals_appeals = local_array(_PLACES, np.float64), local_array(_PLACES, np.float64)
+    _list_tiles(rules, state, own.stored, tiles)
+    _write_appeals(tiles, demand, appeals)
+    _write_appeals(tiles, _demand(rules, rival.board, live_tiles(rules, rival.board)), rivals_appeals)
     lead = margin(rules.players, scores, seat)
 
     feature = as_record(out, FEATURES)
@@ -145,13 +183,13 @@ def features(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     feature.shell_bonus = (own.shells >= most_shells) * own.shells / 5
     feature.boats = boats / 3
     feature.boat_lead = min(max(boats - most_boats, -2), 2) / 2
-    feature.has_stored = stored != NOTHING
-    feature.stored_appeal = _appeal(rules, board, live, stored) / 5
-    feature.fitting_offers = fitting / 8
-    feature.joining_offers = joining / 4
-    feature.closing_offers = min(closing, 2) / 2
-    feature.rivals_best_offer = _best_offer(rules, state, rival, state.ship) / 5
-    feature.own_next_offer = _best_offer(rules, state, own, state.ship + free_steps(rules, rival)) / 5
+    feature.has_stored = own.stored != NOTHING
+    feature.stored_appeal = appeals[_STORED] / 5
+    feature.fitting_offers = _offers(tiles, fitting) / 8
+    feature.joining_offers = _offers(tiles, joining) / 4
+    feature.closing_offers = min(_offers(tiles, closing), 2) / 2
+    feature.rivals_best_offer = _best_offer(rules, rival, tiles, rivals_appeals, state.ship) / 5
+    feature.own_next_offer = _best_offer(rules, own, tiles, appeals, state.ship + free_steps(rules, rival)) / 5
     feature.rivals_empty_spaces = fewest_empty / 8
     feature.turns = turns / 8
     feature.last_turns = min(turns, 3) / 3
