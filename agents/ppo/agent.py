@@ -6,6 +6,7 @@ import numpy as np
 
 from agents.base import BatchAgent, NoOptions, Rating, policy_ratings, read_options
 from agents.checkpoints import Checkpoint
+from agents.ppo.layers import padded
 from agents.ppo.scoring import CHANGE_SCALE, actor_shapes, as_matrix, write_logits
 from tilecore import Game, Positions, State
 from tilecore.compiled import compiled
@@ -46,7 +47,7 @@ class PpoAgent(BatchAgent):
         """`(n, actions)`, with minus infinity for illegal actions. Each row must have a mover."""
         self.check(game := positions.game)
         logits = np.full((len(positions), game.num_actions), -np.inf, np.float32)
-        scratch = np.empty((len(positions), 2, compiled(game).feature_count), np.float32)
+        scratch = np.empty((len(positions), 2, padded(compiled(game).feature_count)), np.float32)
         compiled(game).run_rows(write_logits, rows_of(positions), self._network, scratch, logits)
         return logits
 

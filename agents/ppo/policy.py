@@ -1,126 +1,92 @@
 """The policy for `MaskablePPO`: one small network scores each legal action by where it leads.
 
-Only legal actions are computed and stored. Their features travel as `rows`, `(legal actions, features)`,
-in the order of the mask's true entries.
+Torch holds the weights, and finds the loss and Adam's step. The networks run in kernels, both ways.
 """
 
-from collections.abc import Generator
 from typing import Any
 
-import numpy as np
 import torch
-from gymnasium import spaces
-from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableDictRolloutBufferSamples
-from sb3_contrib.common.maskable.policies import MaskableMultiInputActorCriticPolicy
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from agents.ppo.scoring import CHANGE_SCALE
+from agents.ppo.centring import Centring
+from agents.ppo.critic import FIRST_UNITS
+from agents.ppo.layers import as_rows
+from agents.ppo.rollout import Minibatch, Weights
+from agents.ppo.scoring import ORDER
 from tilecore.jit import Array
-from tilecore.jit.simd import WIDTH as HIDDEN
+from tilecore.jit.simd import WIDTH
 
 
-class Actor(nn.Module):
-    """`scoring` has this network as kernels."""
-
-    def __init__(self, features: int) -> None:
-        super().__init__()
-        self.position = nn.Linear(features, HIDDEN)
-        self.change = nn.Linear(features, HIDDEN, bias=False)
-        self.hidden = nn.Linear(HIDDEN, HIDDEN)
-        self.score = nn.Linear(HIDDEN, 1, bias=False)
-
-    def forward(self, position: Tensor, change: Tensor, owners: Tensor) -> Tensor:
-        first = torch.addmm(self.position(position).index_select(0, owners), change, self.change.weight.T)
-        return self.score(self.hidden(first.relu_()).relu_()).squeeze(1)
+def _as_weights(*matrices: Tensor) -> Weights:
+    return Weights(*(matrix.detach().cpu().numpy() for matrix in matrices))
 
 
-class ActionScoringPolicy(MaskableMultiInputActorCriticPolicy):
-    """For environments made with `observation="actions"`. It reads the mask from the observation."""
+class _Assessment(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, steps: Minibatch, actor: Tensor, critic: Tensor) -> Tensor:
+        context.steps, context.weights = steps, _as_weights(actor, critic)
+        return torch.from_numpy(steps.assess(context.weights)).to(actor.device)
+
+    @staticmethod
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        gradients = context.steps.gradients(context.weights, upstream[0].cpu().contiguous().numpy())
+        return None, *(torch.from_numpy(gradient).to(upstream[0].device) for gradient in gradients)
+
+
+class ActionScoringPolicy(MaskableActorCriticPolicy):
+    """It learns from a `Rollout`, which also chooses its actions. So it reads no observation."""
+
+    def __init__(self, *arguments: Any, features: int, **keywords: Any) -> None:
+        self._features = features
+        super().__init__(*arguments, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        features = self.observation_space["position"].shape[0]  # type: ignore[index]
-        self.actor = Actor(features)
+        self.actor = nn.ModuleDict(
+            {
+                "position": nn.Linear(self._features, WIDTH),
+                "change": nn.Linear(self._features, WIDTH, bias=False),
+                "hidden": nn.Linear(WIDTH, WIDTH),
+                "score": nn.Linear(WIDTH, 1, bias=False),
+            }
+        )
         self.critic = nn.Sequential(
-            nn.Linear(2 * features, 2 * HIDDEN),
+            nn.Linear(2 * self._features, FIRST_UNITS),
             nn.ReLU(),
-            nn.Linear(2 * HIDDEN, HIDDEN),
+            nn.Linear(FIRST_UNITS, WIDTH),
             nn.ReLU(),
-            nn.Linear(HIDDEN, 1),
+            nn.Linear(WIDTH, 1),
         )
         self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+        self._centring = Centring(self.optimizer)
 
-    def _assess(self, seen: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Each position's value and log-probabilities, and the position and number of each legal action."""
-        position, mask = seen["position"], seen["mask"]
-        owners, actions = mask.nonzero(as_tuple=True)
-        rows = seen["rows"] if "rows" in seen else seen["actions"][owners, actions]
-        change = (rows - position.index_select(0, owners)) * CHANGE_SCALE
-        scores = self.actor(position, change, owners)
-        # No Categorical is built from these, so no rounding error can fail its Simplex check.
-        logits = torch.full(mask.shape, -torch.inf, device=self.device).index_put((owners, actions), scores)
-        favourites = actions == logits.argmax(dim=1)[owners]
-        best_change = torch.zeros_like(position).index_copy(0, owners[favourites], change[favourites])
-        return self.critic(torch.cat([position, best_change], dim=1)), logits.log_softmax(dim=1), owners, actions
+    def weights(self) -> Weights:
+        return _as_weights(*self._matrices())
 
-    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        values, log_probs, owners, actions = self._assess(obs)
-        draws = log_probs.detach().clone()
-        if not deterministic:  # The Gumbel-max trick, which can never pick an action at minus infinity.
-            noise = torch.empty(len(actions), device=self.device).exponential_().clamp_min(1e-30)
-            draws[owners, actions] -= noise.log()
-        chosen = draws.argmax(dim=1)
-        return chosen, values, log_probs.gather(1, chosen[:, None]).squeeze(1)
+    @torch.no_grad()
+    def centre_on(self, sample: Array) -> None:
+        """Take each layer's mean input from these steps, `(n, 2, features)`: a position and a change each."""
+        actor: Any = self.actor
+        critic: Any = self.critic
+        seen = torch.from_numpy(sample).to(self.device)
+        position, change = seen.unbind(1)
+        inputs = {
+            actor.position: position,
+            actor.hidden: (actor.position(position) + actor.change(change)).relu(),
+            critic[0]: seen.flatten(1),
+            critic[2]: critic[:2](seen.flatten(1)),
+        }
+        self._centring.means = {layer: values.mean(dim=0) for layer, values in inputs.items()}
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        values, log_probs, owners, legal = self._assess(obs)
-        of_legal = log_probs[owners, legal]
-        entropy = torch.zeros(len(values), device=self.device).index_add(0, owners, -of_legal.exp() * of_legal)
-        return values, log_probs.gather(1, actions[:, None]).squeeze(1), entropy
+        """`obs` is a `Minibatch`, which knows the actions and the masks too."""
+        return _Assessment.apply(obs, *self._matrices()).unbind()
 
-    def predict_values(self, obs: Any) -> Tensor:
-        return self._assess(obs)[0]
-
-    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:
-        return self.forward(observation, deterministic)[0]
-
-
-class LegalRowsBuffer(MaskableDictRolloutBuffer):
-    """Keeps the features of legal actions only, which are about a tenth of all."""
-
-    def __init__(self, steps: int, space: spaces.Dict, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(steps, spaces.Dict(position=space["position"]), *arguments, **keywords)
-
-    def reset(self) -> None:
-        super().reset()
-        self.rows: list[Array] = []
-
-    def add(self, seen: Any, *rest: Any, action_masks: Any = None) -> None:  # type: ignore[override]
-        self.rows.append(seen["actions"][action_masks])
-        super().add(seen, *rest, action_masks=action_masks)
-
-    def get(self, batch_size: int | None = None) -> Generator[MaskableDictRolloutBufferSamples, None, None]:  # type: ignore[override]
-        def flat(steps: Array) -> Array:
-            return steps.reshape(self.buffer_size * self.n_envs, -1)
-
-        self.rows = [np.concatenate(self.rows)]
-        masks = flat(self.action_masks).astype(bool)
-        counts = masks.sum(axis=1)
-        starts = counts.cumsum() - counts
-        order = np.random.permutation(len(counts))
-        for chosen in np.array_split(order, max(1, len(order) // (batch_size or len(order)))):
-            sizes = counts[chosen]
-            rows = np.arange(sizes.sum()) + np.repeat(starts[chosen] - (sizes.cumsum() - sizes), sizes)
-            seen = {
-                "position": flat(self.observations["position"])[chosen],
-                "mask": masks[chosen],
-                "rows": self.rows[0].take(rows, axis=0),
-            }
-            tensors = {name: self.to_torch(part, copy=False) for name, part in seen.items()}
-            columns = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
-            actions, values, log_probs, advantages, returns = (
-                self.to_torch(flat(column)[chosen, 0]) for column in columns
-            )
-            yield MaskableDictRolloutBufferSamples(
-                tensors, actions, values, log_probs, advantages, returns, tensors["mask"]
-            )
+    def _matrices(self) -> tuple[Tensor, Tensor]:
+        """In the layouts of `scoring` and `critic`."""
+        layers: Any = self.critic
+        first, _, hidden, _, value = layers
+        actor = [self.actor.get_parameter(name) for name in ORDER]
+        critic = [hidden.weight, hidden.bias, value.weight, value.bias.expand(WIDTH), first.bias, first.weight]
+        return torch.cat(list(map(as_rows, actor))), torch.cat(list(map(as_rows, critic)))

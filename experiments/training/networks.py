@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import ConvertCallback
 
 from agents.networks.agent import encoder_of
 from agents.networks.choice import NetworkSpec
 from agents.networks.model import Model
 from agents.networks.policy import NetworkPolicy
 from experiments.training.alphazero import AlphaZero, Examples
-from experiments.training.ppo import PpoTrainer
+from experiments.training.ppo import MaskablePpoTrainer
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import Game, Positions
@@ -47,7 +49,18 @@ class _WithNetwork(Trainer):
         return None
 
 
-class NetworkPpoTrainer(_WithNetwork, PpoTrainer):
+class _ResumingPpo(MaskablePPO):
+    def go_on_from(self, observation: Any) -> None:
+        """SB3 has no public way to take over games that are under way."""
+        self._last_obs, self._last_episode_starts = observation, np.zeros(self.n_envs, bool)
+
+
+class NetworkPpoTrainer(_WithNetwork, MaskablePpoTrainer):
+    def __init__(self, game: Game, settings: Settings) -> None:
+        super().__init__(game, settings)
+        # SB3 would make one for each update, in a reference cycle that keeps a batch of observations alive.
+        self._callback = ConvertCallback(None)
+
     @staticmethod
     def bytes_needed(game: Game, settings: Any) -> int:
         step = 4 * (Observer(game, settings.observation).size + game.num_actions)
@@ -60,9 +73,14 @@ class NetworkPpoTrainer(_WithNetwork, PpoTrainer):
         is_finite = np.isfinite(self.model.rollout_buffer.rewards).all()
         return self._nan_in(self._env.positions) if is_finite else f"the `forecast` kernel of {self.game.name}"
 
-    def _policy(self) -> dict[str, Any]:
+    def _learner(self, **keywords: Any) -> MaskablePPO:
         self._make_model()
-        return {"policy": NetworkPolicy, "policy_kwargs": {"model": self._model}}
+        return _ResumingPpo(NetworkPolicy, policy_kwargs={"model": self._model}, **keywords)
+
+    def _play_and_learn(self) -> None:
+        batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
+        self.model.go_on_from(batch.observer.cut(batch.show()))
+        self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)
 
 
 class AlphaZeroTrainer(_WithNetwork):

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 import agents
-from agents.ppo.policy import ActionScoringPolicy, LegalRowsBuffer
+from agents.ppo.layers import padded
+from agents.ppo.policy import ActionScoringPolicy
+from agents.ppo.rollout import Rollout
 from agents.users import UserBot
 from experiments.training.pool import Pool
 from experiments.training.settings import SELF, Settings
@@ -45,13 +46,9 @@ class _Env(Sb3Env):
         return self._batch
 
 
-class _Learner(MaskablePPO):
-    def go_on_from(self, observation: Any) -> None:
-        """SB3 has no public way to take over games that are under way."""
-        self._last_obs, self._last_episode_starts = observation, np.zeros(self.n_envs, bool)
+class MaskablePpoTrainer(Trainer):
+    """The games, the opponent and the settings, for any policy."""
 
-
-class PpoTrainer(Trainer):
     def __init__(self, game: Game, settings: Settings) -> None:
         super().__init__(game, settings)
         chosen = self.settings
@@ -65,13 +62,13 @@ class PpoTrainer(Trainer):
             game,
             num_envs=chosen.num_envs,
             opponent=self._opponent,
-            observation=chosen.observation or "actions",
+            observation=chosen.observation or "flat",
             reward=chosen.reward,
             threads=chosen.threads,
         )
         self._env.reward_scale = 1 if chosen.reward == "win" else 1 / compiled(game).setup.typical_margin
         self._learning_rate = chosen.learning_rate
-        self.model = _Learner(
+        self.model: Any = self._learner(
             env=self._env,
             learning_rate=lambda _: self._learning_rate,
             n_steps=chosen.rollout_steps,
@@ -82,55 +79,76 @@ class PpoTrainer(Trainer):
             ent_coef=chosen.exploration,
             seed=self.seed(Stream.NETWORK) % _NUMPY_SEEDS,
             device=self.device,
-            **self._policy(),
         )
         self.model.set_logger(Logger(None, []))
-        # SB3 would make one for each update, in a reference cycle that keeps a batch of observations alive.
-        self._callback = ConvertCallback(None)
         self.network, self.optimizer = self.model.policy, self.model.policy.optimizer
         self._prepare_opponent()
         self._env.seed(self.seed(Stream.DEALS))
         self._env.reset()
 
-    @staticmethod
-    def bytes_needed(game: Game, settings: Any) -> int:
-        steps = settings.num_envs * settings.rollout_steps
-        observation = 4 * Observer(game, "actions").size
-        # Up to four batches of observations are alive at once. About a tenth of each is kept, and then copied.
-        return 4 * settings.num_envs * observation + steps * observation // 5
-
     def update(self, learning_rate: float) -> dict[str, float]:
         self._learning_rate = learning_rate
         set_random_seed(self.seed(Stream.ORDER) % _NUMPY_SEEDS)
         self._prepare_opponent()
-        batch, steps = self._env.batch, self.settings.num_envs * self.settings.rollout_steps
-        self.model.go_on_from(batch.observer.cut(batch.show()))
-        self.model.learn(steps, self._callback, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        self.steps += steps
-        self.games = int(batch.envs["games"].sum()) - batch.size
+        self._play_and_learn()
+        self.steps += self.settings.num_envs * self.settings.rollout_steps
+        self.games = int(self._env.batch.envs["games"].sum()) - self._env.num_envs
         return {name: float(self.model.logger.name_to_value[key]) for name, key in _FIGURES.items()}
-
-    def weights(self) -> dict[str, Array]:
-        actor = self.network.get_submodule("actor")
-        return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
 
     def games_in_play(self) -> dict[str, Array]:
         return {**self._env.batch.arrays(), **(self._opponent.versions if isinstance(self._opponent, Pool) else {})}
 
-    def origin_of_nan(self) -> str | None:
-        buffer: Any = self.model.rollout_buffer
-        last = self._env.batch.observer.cut(self._env.batch.show())
-        for features in (buffer.observations["position"], *buffer.rows, last["position"], last["actions"]):
-            if len(faults := np.nonzero(~np.isfinite(features))[-1]):
-                kernel = "features" if compiled(self.game).supplies("features") else "observe"
-                return f"out[{faults[0]}] of the `{kernel}` kernel of {self.game.name}"
-        return None if np.isfinite(buffer.rewards).all() else f"the `forecast` kernel of {self.game.name}"
+    def _learner(self, **keywords: Any) -> MaskablePPO:
+        """With its policy, and these keywords."""
+        raise NotImplementedError
 
-    def _policy(self) -> dict[str, Any]:
-        return {"policy": ActionScoringPolicy, "rollout_buffer_class": LegalRowsBuffer}
+    def _play_and_learn(self) -> None:
+        raise NotImplementedError
 
     def _prepare_opponent(self) -> None:
         if isinstance(self._opponent, Pool):
             self._opponent.prepare(self.updates, self.weights(), self.seed(Stream.OPPONENT))
         elif not isinstance(self._opponent, UserBot):  # Theirs is reset only when a game begins.
             self._opponent.reset(self.seed(Stream.OPPONENT))
+
+
+class PpoTrainer(MaskablePpoTrainer):
+    """The default policy. Kernels collect its rollouts, and `MaskablePPO.train` learns from them."""
+
+    @staticmethod
+    def bytes_needed(game: Game, settings: Any) -> int:
+        steps = settings.num_envs * settings.rollout_steps
+        # About a tenth of the actions are legal, and their room is copied as it grows.
+        rows, features = 2 * (2 + game.num_actions // 10), compiled(game).feature_count
+        return 4 * settings.num_envs * Observer(game, "flat").size + steps * rows * 4 * padded(features)
+
+    def compile(self) -> None:
+        self.model.rollout_buffer.compile(self.model.policy.weights())
+
+    def weights(self) -> dict[str, Array]:
+        actor = self.network.get_submodule("actor")
+        return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
+
+    def origin_of_nan(self) -> str | None:
+        rollout = self.model.rollout_buffer
+        if (feature := rollout.faulty_feature()) is not None:
+            kernel = "features" if compiled(self.game).supplies("features") else "observe"
+            return f"out[{feature}] of the `{kernel}` kernel of {self.game.name}"
+        return None if np.isfinite(rollout.rewards).all() else f"the `forecast` kernel of {self.game.name}"
+
+    def _learner(self, **keywords: Any) -> MaskablePPO:
+        self._env.batch.reuse_rows()  # This policy reads the positions, and not their observations.
+        return MaskablePPO(
+            ActionScoringPolicy,
+            policy_kwargs={"features": compiled(self.game).feature_count},
+            rollout_buffer_class=Rollout,
+            rollout_buffer_kwargs={"game": self.game},
+            **keywords,
+        )
+
+    def _play_and_learn(self) -> None:
+        policy, rollout = self.model.policy, self.model.rollout_buffer
+        draws = np.random.default_rng(self.seed(Stream.ORDER))
+        rollout.collect(self._env.batch, policy.weights(), self._env.reward_scale, draws)
+        policy.centre_on(rollout.typical_inputs())
+        self.model.train()

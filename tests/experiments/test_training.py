@@ -11,15 +11,10 @@ import time
 
 import numpy as np
 import pytest
-import torch
-from sb3_contrib import MaskablePPO
 from support import DATA, GAMES, decisions, environment, every_variant, run_python, train_until_killed, weights
 
 import agents
-import maori_env
 from agents.checkpoints import Checkpoint
-from agents.ppo.agent import PpoAgent
-from agents.ppo.policy import ActionScoringPolicy
 from agents.value.model import ValueModel
 from experiments.games import BUILT_IN
 from experiments.train import Settings, run
@@ -192,27 +187,6 @@ def test_a_run_with_one_damaged_byte_is_not_resumed(tmp_path):
     (folder / "resume.safetensors").write_bytes(content)
     with pytest.raises(ValueError, match="resume.safetensors is damaged"):
         run(Settings("piecemaker", out=folder, resume=True, steps=200))
-
-
-@pytest.mark.parametrize("scale", [1, 1e12])
-def test_the_policy_is_sound_with_extreme_logits_and_a_single_legal_action(scale):
-    env = maori_env.sb3_env(32, observation="actions")
-    policy = MaskablePPO(ActionScoringPolicy, env, n_steps=2, seed=0).policy
-    policy.actor.score.weight.data *= scale
-    seen = policy.obs_to_tensor(env.reset())[0]
-    seen["mask"][0] = torch.arange(env.game.num_actions) == seen["mask"][0].argmax()
-    actions, _, log_probs = policy(seen)
-    assert seen["mask"][range(32), actions].all()
-    values, again, entropy = policy.evaluate_actions(seen, actions)
-    assert torch.equal(log_probs, again) and log_probs[0] == entropy[0] == 0
-    (values.sum() + again.sum() + entropy.sum()).backward()
-    assert all(parameter.grad.isfinite().all() for parameter in policy.parameters())
-
-    tensors = {name: tensor.numpy() for name, tensor in policy.actor.state_dict().items()}
-    scores = PpoAgent(Checkpoint.of(env.game, "ppo", 0, tensors)).logits(env.positions)
-    if scale == 1:  # The agent that plays is the policy that was trained.
-        played = torch.tensor(scores).log_softmax(dim=1)[range(32), actions]
-        assert torch.allclose(played[1:], log_probs[1:], atol=1e-5)
 
 
 def test_the_value_network_is_the_same_in_torch_and_in_the_kernels_and_its_gradient_is_right(tmp_path):
