@@ -21,7 +21,9 @@ from experiments.games import BUILT_IN
 from experiments.training.settings import Settings
 from tilecore import Game, Positions
 from tilecore.compiled import compiled
+from tilecore.envs.batch import Batch
 from tilecore.observations import observer_of
+from tilecore.parallel import ParallelFor, using_threads
 
 _BATCH_SIZES = (1, 16, 256, 4096, 65_536)
 _FIRST_STEP = "import gymnasium; env = gymnasium.make({!r}); env.reset(seed=0); env.step(0)"
@@ -93,42 +95,49 @@ def _batches(seconds: float) -> dict[str, dict[str, float]]:
 
 
 def _ppo_shares(name: str, updates: int) -> dict[str, float]:
+    """On one thread. What `ParallelFor` runs could be shared out, and the rest is serial."""
     from experiments.training.loop import one_torch_thread
     from experiments.training.ppo import PpoTrainer
 
-    game, spent = BUILT_IN[name](), Counter[str]()
+    game, spent, parts = BUILT_IN[name](), Counter[str](), ["features and choosing"]
 
-    def timed(part: str, owner: Any, method: str) -> Any:
+    def within(part: str, owner: Any, method: str) -> Any:
         function: Callable[..., Any] = getattr(owner, method)
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            began = time.perf_counter()
+            parts.append(part)
             result = function(*arguments, **keywords)
-            spent[part] += time.perf_counter() - began  # type: ignore[assignment]
+            parts.pop()
             return result
 
         return mock.patch.object(owner, method, call)
 
-    with one_torch_thread():
+    def timed(*arguments: Any, run: Callable[..., int] = ParallelFor.run) -> int:
+        began = time.perf_counter()
+        result = run(*arguments)
+        spent[parts[-1]] += time.perf_counter() - began  # type: ignore[assignment]
+        return result
+
+    with one_torch_thread(), using_threads(1):
         trainer = PpoTrainer(game, Settings(name).completed(game))
-        trainer.update(1e-3)
-        model = trainer.model
+        for trainer.updates in range(updates):  # The first updates are not typical: hardly an action is masked.
+            trainer.update(trainer.settings.learning_rate)
         with (
-            timed("games and features", model.env, "step"),
-            timed("choosing", model.policy, "forward"),
-            timed("learning", model, "train"),
+            within("games", Batch, "step"),
+            within("gradients", trainer.model, "train"),
+            mock.patch.object(ParallelFor, "run", timed),
         ):
             began = time.perf_counter()
-            for trainer.updates in range(1, updates + 1):
-                trainer.update(1e-3)
+            for trainer.updates in range(updates, 2 * updates):
+                trainer.update(trainer.settings.learning_rate)
             total = time.perf_counter() - began
-    return {**{part: spent[part] / total for part in spent}, "bookkeeping": 1 - spent.total() / total}
+    return {**{part: spent[part] / total for part in spent}, "serial": 1 - spent.total() / total}
 
 
 def _ppo(seconds: float) -> dict[str, dict[str, float]]:
     shares = {name: _ppo_shares(name, max(1, round(30 * seconds))) for name in BUILT_IN}
     rows = [(name, *(f"{share:.0%}" for share in row.values())) for name, row in shares.items()]
-    show("Where a PPO run's time goes", ("", *next(iter(shares.values()))), rows)
+    show("Where a PPO update's time goes, on one thread", ("", *next(iter(shares.values()))), rows)
     return shares
 
 
