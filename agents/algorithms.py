@@ -35,7 +35,7 @@ ALGORITHMS = {
         trainer="experiments.training.ppo:PpoTrainer",
         load=PpoAgent,
         defaults={
-            "steps": 3_000_000,
+            "steps": 3_300_000,
             "epochs": 1,
             "batch_size": 2048,
             "learning_rate": 8e-3,
