@@ -1,5 +1,7 @@
 """The rules of Maori: which moves are legal, and what they do. `docs/maori.md` has them in words."""
 
+import numpy as np
+
 from maori_env.engine.actions import (
     DISCARD,
     FIRST_PLACE,
@@ -78,11 +80,11 @@ def within_reach(rules: Struct, seat: Struct, shells: int) -> Bitboard:
 
 @kernel
 def can_lay(rules: Struct, seat: Struct, kind: int, shells: int) -> bool:
-    tile = rules.kinds[kind]
-    spaces = matching_spaces(rules, seat.board, tile.faces[0])
-    for turns in range(1, tile.distinct_turns):
-        spaces |= matching_spaces(rules, seat.board, tile.faces[turns])
-    return (spaces & within_reach(rules, seat, shells)) != 0
+    tile, reach = rules.kinds[np.uint8(kind)], within_reach(rules, seat, shells)
+    for turns in range(tile.distinct_turns):  # noqa: SIM110  (kernels cannot use generators)
+        if matching_spaces(rules, seat.board, tile.faces[turns]) & reach:
+            return True
+    return False
 
 
 @kernel
@@ -92,26 +94,32 @@ def removable(seat: Struct) -> Bitboard:
 
 @kernel
 def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
-    free = free_steps(rules, seat)
+    """Random play spends most of its time here. Unsigned indices save allowing for negative ones."""
+    free, all_shells, ship = free_steps(rules, seat), seat.shells, state.ship
     can_store = seat.stored == NOTHING
     can_discard = removable(seat) != 0 if rules.discards_laid else not can_store
+    can_unstore = not can_store and can_lay(rules, seat, seat.stored, all_shells)
     count = 0
-    for steps in range(1, min(BERTHS, free + seat.shells) + 1):
-        shells = seat.shells - max(0, steps - free)
-        first = sailing_action(steps, 0)
-        for depth in range(min(MARKET_SIDE, shells + 1)):
-            kind = state.market[rules.facing[(state.ship + steps) % BERTHS, depth]]
-            if kind == NOTHING:
+    for steps in range(1, min(BERTHS, free + all_shells) + 1):
+        shells = all_shells - max(0, steps - free)
+        first, berth = sailing_action(steps, 0), (ship + steps) % BERTHS
+        for depth in range(MARKET_SIDE):
+            if depth > shells:
+                break
+            kind = state.market[np.uint8(rules.facing[berth, depth])]
+            if kind <= NOTHING:
                 continue
             if rules.kinds[kind].volcano:
                 break
-            actions[count] = first + depth
+            actions[np.uint8(count)] = first + depth
             count += can_store or can_lay(rules, seat, kind, shells - depth)
-        actions[count] = first + UNSTORE
-        count += not can_store and can_lay(rules, seat, seat.stored, shells)
-        actions[count] = first + DISCARD
+        if can_unstore and seat.small_boat:  # Rowing is paid from the shells that are left.
+            can_unstore = can_lay(rules, seat, seat.stored, shells)
+        actions[np.uint8(count)] = first + UNSTORE
+        count += can_unstore
+        actions[np.uint8(count)] = first + DISCARD
         count += can_discard
-        actions[count] = first + PASS
+        actions[np.uint8(count)] = first + PASS
         count += 1
     return count
 
