@@ -1,6 +1,5 @@
 """`python -m experiments.tournament`: is this bot better than that one, and how sure can we be?"""
 
-import dataclasses
 import json
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from agents.shipped import using_versions
-from agents.specs import as_text, bot_file, parse, pinned
+from agents.specs import as_text, bot_file, parse
 from experiments import cli, dependencies, folders
 from experiments.arena import display
 from experiments.arena.event import Event
@@ -115,8 +114,7 @@ def _run_in(folder: Path, settings: Settings, game: Game, event: Event) -> Resul
     config = _configure(settings, game, event, folder, saved)
     with using_versions(dependencies.saved_versions(folder, saved)):
         versions = dependencies.versions_in_use(game, event.specs)
-    # The bots keep the names that were typed, and every process makes them from these specs.
-    event = dataclasses.replace(event, specs=tuple(pinned(spec, versions) for spec in event.specs))
+    event = event.with_versions(versions)
     data = dependencies.of_data(game, event.specs)
     tally, total = new_tally(folder, config), event.schedule.length(config["games"])
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import cloudpickle
 
-from agents.specs import parse
+from agents.shipped import Versions
+from agents.specs import parse, pinned
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.games import BUILT_IN, game_class
 from tilecore import Game
@@ -64,8 +65,13 @@ class Work:
 class Event(Work):
     schedule: Schedule
     move_seconds: float
+    versions: Versions = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, game: Game, specs: Sequence[str], seed: int, move_seconds: float) -> "Event":
         schedule = Schedule(bot_names(specs), game.players, seed)
         return cls.describe(name, game, specs, schedule=schedule, move_seconds=move_seconds)
+
+    def with_versions(self, versions: Versions) -> "Event":
+        """Every process makes the bots from the specs, so those give the versions. The names stay as typed."""
+        return dataclasses.replace(self, specs=tuple(pinned(spec, versions) for spec in self.specs), versions=versions)

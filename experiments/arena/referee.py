@@ -103,7 +103,9 @@ class Referee:
                     f"{self._event.game} did not end within its {compiled(self._game).setup.max_moves:,} max_moves"
                 )
         record = Record.from_state(state, names, seed=schedule.seed, deal=schedule.deal(number), forfeit=forfeit)
-        return dataclasses.replace(record, game_class=None)  # A user's class may not survive pickling.
+        # Version 1 goes without saying, so that the first release can still read its games.
+        versions = {name: version for name, version in self._event.versions.items() if version > 1} or None
+        return dataclasses.replace(record, versions=versions, game_class=None)  # A user's class may not be pickled.
 
 
 def _take_turn(state: State, bot: agents.Agent | BotProcess, name: str, clock: Clock) -> None:

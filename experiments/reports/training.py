@@ -104,6 +104,8 @@ def write_training_report(folder: str | os.PathLike[str]) -> Path:
     latest = {name: value for row in rows for name, value in row.items()}
     yardstick = config.pop("yardstick", "the yardstick")
     options = config.pop("options", {})
+    if isinstance(versions := config.get("versions"), dict):
+        config["versions"] = [f"{name} {version}" for name, version in versions.items()]
     components = options.pop("components") if isinstance(options.get("components"), dict) else None
     shortfall = _shortfall(config, latest)
     final = {} if shortfall else _final(folder, latest.get("steps"))

@@ -119,6 +119,8 @@ def test_a_tournament_resumes_with_the_version_that_it_began_with(upgrade, worke
     shutil.copy(OLD, "weights/ppo-3.safetensors")
     assert play("out/new", 4, ("ppo", "ppo:version=1"), workers, resume=True).config["versions"] == {"ppo": 2}
     assert (openings("out/new", "ppo"), openings("out/new", "ppo:version=1")) == ([NEW] * 2, [OLD] * 2)
+    for out, versions in (("old", None), ("new", {"ppo": 2})):
+        assert all(record.versions == versions for record in read_records(f"out/{out}/games.jsonl"))
     shutil.copy(OLD, "weights/ppo-2.safetensors")
     with pytest.raises(ValueError, match=r"has changed .*the shipped ppo-2"):
         play("out/new", 6, ("ppo", "ppo:version=1"), resume=True)
@@ -150,6 +152,7 @@ def test_a_run_keeps_its_opponent_and_a_comparison_keeps_versions_apart(upgrade)
 
     run("out/after", steps=96, opponent="ppo")
     assert [config(f"out/{name}")["versions"] for name in ("across", "after")] == [{"ppo": 1}, {"ppo": 2}]
+    assert "ppo 2" in Path("out/after/report.html").read_text()
     summary = compare.run(compare.Settings(["out/across", "out/after"], out="out/both", quiet=True)).summary
     assert {(row.setting, row.opponent) for row in summary if row.opponent != "random"} == {
         (f"opponent=ppo:version={version}", f"ppo:version={version}") for version in (1, 2)

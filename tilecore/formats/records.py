@@ -52,6 +52,8 @@ class Record:
     """The set's `name` and `sha256`, and its `data` unless it is the standard set."""
     bots: list[str]
     """In seat order."""
+    versions: dict[str, int] | None = None
+    """What `champion` or `ppo` stood for in a name that gives no version, where that is not version 1."""
     seed: int | None = None
     deal: int | None = None
     position: str | None = None
@@ -249,6 +251,7 @@ class _Line:
     rules: dict[str, Any] = field(default_factory=dict)
     components: _SetInLine | None = None
     bots: list[str] | None = None
+    versions: dict[str, Annotated[int, Between(1)]] | None = None
     seed: Annotated[int, Between(0, MAX_SEED)] | None = None
     deal: Annotated[int, Between(0, MAX_SEED)] | None = None
     position: str | None = None
