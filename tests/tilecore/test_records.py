@@ -128,7 +128,7 @@ def test_a_forfeit_must_be_the_movers_and_cannot_win():
         ("rules", lambda rules: {**rules, "players": 3}, "2 scores for 3 players"),
         ("rules", lambda rules: {**rules, "varient": "basic"}, "did you mean 'variant'"),
         ("rules", lambda rules: {**rules, "components": "my.toml"}, "rules cannot hold components"),
-        ("format", lambda _: 2, "format 2 is newer.*upgrade"),
+        ("format", lambda _: 3, "format 3 is newer.*upgrade"),
         ("forfiet", lambda _: {}, "did you mean 'forfeit'"),
     ],
 )

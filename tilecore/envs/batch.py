@@ -30,7 +30,7 @@ from tilecore.observations import Observation, Observer
 from tilecore.options import ENVIRONMENT_KEYWORDS
 from tilecore.parallel import ParallelFor, using_threads
 from tilecore.positions import Positions
-from tilecore.state import State, history
+from tilecore.state import State, history, origin
 
 Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536
@@ -100,6 +100,8 @@ class Batch:
         self.is_ready = False
         self._states = np.repeat(compiled(game).start, size * (2 if autoreset == SAME_STEP else 1) + 1)
         self._logs = np.zeros((size, log_length), ACTION)
+        self._origins: dict[int, tuple[int, bytes | None]] = {}
+        """For an environment that was given a state: the number of that game, and where its moves began."""
         self._seeded = np.zeros(size, bool)
         self._kept_rows: Array | None = None
 
@@ -132,6 +134,7 @@ class Batch:
             if self._logs.size:
                 self._logs[index, : len(history(start))] = history(start)
                 self.envs["logged"][index] = len(history(start))
+                self._origins[index] = int(self.envs["games"][index]) + 1, origin(start)
         self.envs["terminated"] = False
         self.envs["rewards"] = 0
         return self._run(stepping.STARTING)
@@ -174,7 +177,9 @@ class Batch:
     def state(self, index: int) -> State:
         """A copy of an environment's position."""
         history = self._logs[index, : self.envs["logged"][index]].tolist()
-        return State(self.game, copy_rows(self._states[index : index + 1]), history)
+        number, began = self._origins.get(index, (0, None))
+        position = copy_rows(self._states[index : index + 1])
+        return State(self.game, position, history, began if number == self.envs["games"][index] else None)
 
     def positions(self) -> Positions:
         """A copy of every environment's position."""
