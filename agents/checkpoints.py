@@ -19,6 +19,8 @@ from tilecore.options import plain
 
 FORMAT = 1
 AGENT_FILE = "agent.safetensors"
+VARIED = "varied"
+"""The note of an agent that was trained across options and component sets, and so plays any."""
 MAX_BYTES = 2 * 1024**3
 
 
@@ -80,12 +82,19 @@ class Checkpoint:
             raise ValueError(f"{path} has missing or damaged metadata: {type(error).__name__}: {error}") from None
         return cls(tensors, algo, numbers["steps"], trained_for, notes, str(path))
 
-    def check(self, game: Game, encoder: str) -> None:
+    def version_of(self, encoder: str) -> int:
+        return self.trained_for["encoder_versions"].get(encoder, 0)
+
+    def check(self, game: Game, encoder: str, *, any_options: bool = False) -> None:
         """Refuse a game other than the one it was trained for, naming the difference. Only one encoder counts."""
         ours, theirs = dict(self.trained_for), _description(game)
+        is_kept = encoder == "inputs" and self.version_of(encoder) in compiled(game).setup.older_inputs
         for description in (ours, theirs):
-            description[f"the version of `{encoder}`"] = description.pop("encoder_versions").get(encoder, 0)
-        if ours["game"] == theirs["game"]:
+            versions = description.pop("encoder_versions")
+            description[f"the version of `{encoder}`"] = is_kept or versions.get(encoder, 0)
+        if any_options or VARIED in self.notes:
+            del theirs["options"], theirs["components"]
+        elif ours["game"] == theirs["game"]:
             ours, theirs = {**ours["options"], **ours}, {**theirs["options"], **theirs}
         for key, value in theirs.items():
             if ours.get(key) == value:

@@ -1,8 +1,19 @@
 """The game of Maori: its options, and the parts that make it up."""
 
+import functools
 from typing import Literal
 
-from maori_env.encoding import greedy, observations, policy_features, relative, shaping, value_inputs
+from maori_env.encoding import (
+    first_value_inputs,
+    greedy,
+    observations,
+    offers,
+    policy_features,
+    relative,
+    shaping,
+    value_inputs,
+    variety,
+)
 from maori_env.engine import actions, notation, rules, scoring, tables
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.typed import reading, writing
@@ -37,6 +48,7 @@ class Maori(Game):
         relative.observe_relative,
         policy_features.features,
         value_inputs.inputs,
+        offers.guesses,
     )
     to_text = staticmethod(text.to_text)
     to_svg = staticmethod(drawing.to_svg)
@@ -62,6 +74,9 @@ class Maori(Game):
             max_moves=self._max_moves(),
             feature_count=policy_features.FEATURE_COUNT,
             input_count=value_inputs.INPUT_COUNT,
+            encoder_versions={"inputs": value_inputs.VERSION},
+            older_inputs={0: (first_value_inputs.inputs, first_value_inputs.INPUT_COUNT)},
+            draw_options=functools.partial(variety.draw_options, data),
             typical_margin=20,
             typical_worth=6,
         )

@@ -1,8 +1,18 @@
 """The game of Piece Maker: its options, and the parts that make it up."""
 
+import functools
 from typing import Literal
 
-from piecemaker_env.encoding import greedy, observations, policy_features, relative, shaping, value_inputs
+from piecemaker_env.encoding import (
+    first_value_inputs,
+    greedy,
+    observations,
+    policy_features,
+    relative,
+    shaping,
+    value_inputs,
+    variety,
+)
 from piecemaker_env.engine import actions, notation, rules, scoring, tables
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
@@ -62,6 +72,9 @@ class PieceMaker(Game):
             max_moves=SLOTS + self.players * ((cells + 1) * moves_a_cell + SINGLES_EACH),
             feature_count=policy_features.FEATURE_COUNT,
             input_count=value_inputs.INPUT_COUNT,
+            encoder_versions={"inputs": value_inputs.VERSION},
+            older_inputs={0: (first_value_inputs.inputs, first_value_inputs.INPUT_COUNT)},
+            draw_options=functools.partial(variety.draw_options, component_data(self)),
             typical_margin=rulebook["best_card"].item(),
             typical_worth=8,
         )

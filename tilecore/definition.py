@@ -5,7 +5,7 @@ import inspect
 import math
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,6 +48,10 @@ class Setup:
     """The plane, row and column of each action that names a cell."""
     encoder_versions: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """By a kernel's name, such as `features` or `inputs`. Raising one refuses only the checkpoints that read it."""
+    older_inputs: Mapping[int, tuple[Callable[..., None], int]] = dataclasses.field(default_factory=dict)
+    """By their versions, earlier `inputs` kernels, each with its count. Checkpoints that read them then still load."""
+    draw_options: Callable[[np.random.Generator], Mapping[str, Any]] | None = None
+    """For `train --varied`: draws the options, and any components, of another game of this class."""
     typical_margin: float = 1.0
     """A clear win, in points: the unit in which search and learning count margins."""
     typical_worth: float = 1.0

@@ -87,9 +87,9 @@ def _list_tiles(rules: Struct, state: Struct, stored: int, tiles: Struct) -> Non
         kind = stored if place == _STORED else state.market[place]
         tile = rules.kinds[max(kind, 0)]
         face = tile.faces[0]
-        tiles.shapes[place] = tile.shapes * (kind != NOTHING)  # A volcano has none either.
+        tiles.shapes[place] = rules.shapes[max(kind, 0)] * (kind != NOTHING)  # A volcano has none either.
         tiles.is_volcano[place] = tile.volcano & (kind != NOTHING)
-        tiles.palms[place] = total(face.palms, 1) * (1 + face.hut) + face.hut
+        tiles.palms[place] = tile.palms * (1 + tile.hut) + tile.hut
         tiles.coast[place] = face.north | face.east | face.south | face.west
         tiles.shells[place] = tile.shells
 

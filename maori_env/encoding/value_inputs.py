@@ -1,211 +1,290 @@
-"""A seat's position as the value network sees it.
+"""A seat's position as the value network sees it, under any options and with any component set.
 
-There is one part for each empty space that an island or a half wreath is waiting on, one for what
-the market offers, and one for the rest. A *shape* is a tile's land edges and its east and west half
-wreaths, six bits in all, so a set of shapes is one integer, and matching is an AND.
+There is one part for each of the board's `needs`, and one for the rest of the board. Each tile that matters is a part
+too: the stored one, and for the seat to move, those that it and the next player are likely to take.
 """
 
 import numpy as np
 
-from maori_env.encoding.measures import best_rivals, live_tiles
-from maori_env.engine.board import across_land, islands_of, loose_edges, total
-from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES, MOST_PLAYERS
-from maori_env.engine.layout import BERTHS, BOATING, NOTHING, SHAPE_BITS
+from maori_env.encoding.measures import best_rivals
+from maori_env.encoding.needs import SURVEY, USES, turns_left, use_of, write_survey
+from maori_env.encoding.offers import (
+    FORESIGHT,
+    MARKET,
+    NO_SPACE,
+    depth_in_sight,
+    foresee,
+    gain_of,
+    likely_takes,
+    price_of,
+    space_of,
+    spaces_with,
+    write_market,
+)
+from maori_env.encoding.shapes import PATTERNS, SHAPE_COUNT
+from maori_env.engine.board import total
+from maori_env.engine.components import MARKET_SPACES, MOST_PLAYERS
+from maori_env.engine.layout import BERTHS, BOATING, NOTHING
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import WREATH_POINTS, kept_tiles, palm_points, whole_wreaths
-from tilecore.formats.components import MAX_KINDS
-from tilecore.jit import Array, Struct, kernel
+from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
-from tilecore.jit.stack import local_array
-from tilecore.kernels.bitboards import BITS, ROW, Bitboard
+from tilecore.jit.stack import clear, local_record
+from tilecore.kernels.bitboards import beside
 from tilecore.kernels.sparse import (
     Numbering,
     end_part,
     mark_amount,
-    mark_cells,
     mark_lead,
     mark_one,
     mark_pair,
+    mark_scaled,
     mark_triple,
 )
 
-
-def _shapes_with(name: str) -> int:
-    bit = SHAPE_BITS.index(name)
-    return int(np.uint64(sum(1 << shape for shape in range(64) if (shape >> bit) & 1)).astype(np.int64))
-
-
-_NORTH, _EAST, _SOUTH, _WEST, _WREATH_EAST, _WREATH_WEST = map(_shapes_with, SHAPE_BITS)
-_ANY_SHAPE = -1
-_PATTERNS = 3**4  # Each side of a space is open, needs land or needs water.
-_TURNS, _PRICES, _CHEAP = 17, 6, 3
+VERSION = 1
+_TURNS, _STAGES, _PRICES, _ODDS = 18, 7, 6, 8
 _OUT_OF_REACH = _PRICES - 1
+_STORED, _TAKE, _RUNNER_UP, _REPLY = range(_ROLES := 4)
 
 _inputs = Numbering()
-# For each space that is waited on
-PATTERN_AND_WREATHS = _inputs.group(_PATTERNS, 4)
-PALMS_AT_STAKE = _inputs.group(16)
+# For each need
+PATTERN_AND_HALVES = _inputs.group(PATTERNS, 4)
+PALMS_AT_STAKE = _inputs.group(16, 2)
 POINTS_AT_STAKE = _inputs.group(1)
-WREATHS_AT_STAKE = _inputs.group(3)
-EDGES_AND_HUT = _inputs.group(5, 2)
-TURNS_TO_FILL = _inputs.group(_TURNS)
-WAITED_ON = _inputs.group(7)
-FILLER_PRICE = _inputs.group(_PRICES, 2)
-FILLERS = _inputs.group(5)
-CLOSER_PRICE = _inputs.group(_PRICES, 2)
-STORED_HELPS = _inputs.group(3)
-ATOLL_AND_REACH = _inputs.group(2, 2)
-# For the market
-OFFER = _inputs.group(MAX_KINDS, 2)
-OFFER_PRICE = _inputs.group(_CHEAP, 3, 2)
-BUDGET = _inputs.group(8)
-OFFER_TURNS = _inputs.group(_TURNS)
+WREATHS_AND_BOATS_AT_STAKE = _inputs.group(3, 3)
+EDGES_AND_HUT = _inputs.group(5, 2, 2)
+TURNS_AND_NEEDS = _inputs.group(_TURNS, 6)
+ENDER_PRICE = _inputs.group(2, _PRICES, 4)
+FILLER_PRICE = _inputs.group(2, _PRICES, 5)
+ENDER_ODDS = _inputs.group(_ODDS, _STAGES)
+CLOSER_PRICE = _inputs.group(2, _PRICES, 4)
+CLOSER_ODDS = _inputs.group(_ODDS, _STAGES)
+STORED_HELPS = _inputs.group(3, 2)
+ATOLL_AND_ROWING = _inputs.group(2, 4)
+# For each tile, by its role
+TILE_SHAPE = _inputs.group(_ROLES, SHAPE_COUNT)
+TILE_USE = _inputs.group(_ROLES, USES, _STAGES)
+TILE_PALMS = _inputs.group(_ROLES, 5, 2)
+TILE_CARGO = _inputs.group(_ROLES, 3, 4)
+TILE_GAIN = _inputs.group(_ROLES, 24)
+TILE_POINTS = _inputs.group(_ROLES)
+TILE_GAIN_AMOUNT = _inputs.group(_ROLES)
+TILE_PRICE = _inputs.group(_ROLES, _PRICES, 5)
+NO_TILE = _inputs.group(_ROLES, _STAGES)
 # For the rest
-EMPTY = _inputs.group(BITS)
-SMALL_BOAT = _inputs.group(BITS)
-PLAIN_PATTERN = _inputs.group(_PATTERNS)
+PLAIN_PATTERN = _inputs.group(PATTERNS, 2, 2)
 BANKED = _inputs.group(1)
+BONUSES = _inputs.group(1)
+HOPED_FOR = _inputs.group(1)
 EMPTY_COUNT = _inputs.group(_TURNS + 4)
-TURNS_LEFT = _inputs.group(_TURNS)
+EMPTY_AMOUNT = _inputs.group(1)
+TURNS_AND_RACE = _inputs.group(_TURNS, 7)
 IN_REACH = _inputs.group(9)
 SHELLS = _inputs.group(20)
-SHELL_LEAD = _inputs.group(11)
-BOATS = _inputs.group(10)
+SHELL_LEAD = _inputs.group(11, _STAGES)
+FREE_STEPS = _inputs.group(12)
 BOAT_LEAD = _inputs.group(9)
-BONUSES = _inputs.group(1)
-STORED = _inputs.group(MAX_KINDS + 1)
-STORED_FITS = _inputs.group(3)
+SUPPLY_AND_PILE = _inputs.group(4, 3)
 WAIT_AND_END = _inputs.group(MOST_PLAYERS, 2, 2)
 PASSES = _inputs.group(1)
+PLAYERS = _inputs.group(MOST_PLAYERS - 1)
+OPTIONS = _inputs.group(3, 2, 2)
 INPUT_COUNT = _inputs.count
 
-
-@kernel
-def _side(is_open: int, needs_land: int, with_land: int) -> tuple[int, int]:
-    """What one side of a space asks of a tile, as a digit, and the shapes that give it."""
-    return (0, _ANY_SHAPE) if is_open & 1 else (1, with_land) if needs_land & 1 else (2, ~with_land)
-
-
-@kernel
-def _demand(board: Struct, empty: Bitboard, bit: int) -> tuple[int, int]:
-    """An empty space's pattern, and the shapes that fit there without facing the rim."""
-    north, shapes_north = _side((empty << ROW) >> bit, (board.south << ROW) >> bit, _NORTH)
-    east, shapes_east = _side((empty >> 1) >> bit, (board.west >> 1) >> bit, _EAST)
-    south, shapes_south = _side((empty >> ROW) >> bit, (board.north >> ROW) >> bit, _SOUTH)
-    west, shapes_west = _side((empty << 1) >> bit, (board.east << 1) >> bit, _WEST)
-    return ((north * 3 + east) * 3 + south) * 3 + west, shapes_north & shapes_east & shapes_south & shapes_west
+_MOST_BERTHS = 5
+_PRICE_LIST = np.dtype(
+    [
+        # Sets of market spaces, a bit for each: by their price, and the cheap ones from each berth that may come.
+        ("within", np.int64, _OUT_OF_REACH),
+        ("cheap", np.int64, _MOST_BERTHS),
+        ("berths", np.int64),
+    ],
+    align=True,
+)
 
 
 @kernel
-def _survey_market(rules: Struct, state: Struct, own: Struct, wait: int, shapes: Array, prices: Array) -> None:
-    """Each market tile's shapes and its price. A seat that must wait is taken to find the ship a step on for each."""
+def _stage(turns: int) -> int:
+    """The last few turns one by one, and then ever more together."""
+    return min(turns, 3) + (turns > 4) + (turns > 7) + (turns > 11)
+
+
+@kernel
+def _write_prices(
+    rules: Struct, state: Struct, market: Struct, own: Struct, wait: int, lead: int, prices: Struct
+) -> None:
+    """A seat that must wait finds the ship at one of the next `lead` berths, or a step further for each other seat."""
+    clear(prices.within)
+    clear(prices.cheap)
+    free, budget = free_steps(rules, own), min(own.shells, _OUT_OF_REACH - 1)
+    prices.berths = min(lead + 1, _MOST_BERTHS) if wait else 1
+    for steps in range(1, min(BERTHS, free + prices.berths + budget)):
+        line, fare = rules.facing[(state.ship + wait + steps) & (BERTHS - 1)], max(0, steps - free - (wait > 0))
+        depths = depth_in_sight(market, line, budget + 1)
+        for depth in range(min(depths, budget - fare + 1)):
+            prices.within[fare + depth] |= 1 << line[depth]
+        front, second = (depths > 0) << line[0], (depths > 1) << line[1]
+        for berth in range(min(prices.berths, steps)):
+            beyond = steps - berth - free
+            prices.cheap[berth] |= front | second if beyond <= 0 else front * (beyond == 1 and budget > 0)
+
+
+@kernel
+def _on_offer(prices: Struct, spaces: int) -> tuple[int, int]:
+    """The lowest price of one of these spaces, and from 0 to 3, how surely one will be cheap."""
+    price, berths = _OUT_OF_REACH, 0
+    for level in range(_OUT_OF_REACH - 1, -1, -1):
+        price = level if spaces & prices.within[level] else price
+    for berth in range(_MOST_BERTHS):
+        berths += (spaces & prices.cheap[berth]) != 0
+    return price, (berths > 0) + (2 * berths > prices.berths) + (berths == prices.berths)
+
+
+@kernel
+def _odds(rules: Struct, state: Struct, wanted: int) -> int:
+    """The chance that a draw has a wanted shape, from 0 for none to `_ODDS` - 1."""
+    tiles = 0
+    for kind in range(rules.kind_count):
+        tiles += state.pile[np.uint64(kind)] * ((rules.shapes[np.uint64(kind)] & wanted) != 0)
+    return int(np.ceil(np.sqrt(np.float32(120 * tiles) / np.float32(max(1, state.tiles_left)))))
+
+
+@kernel
+def _palms_on_offer(rules: Struct, state: Struct) -> int:
+    """They tell how rich the set is."""
+    palms = 0
     for space in range(MARKET_SPACES):
-        shapes[space] = 0 if state.market[space] == NOTHING else rules.kinds[state.market[space]].shapes
-        prices[space] = _OUT_OF_REACH
-    free, budget = free_steps(rules, own) + wait, min(own.shells, _OUT_OF_REACH - 1)
-    for steps in range(1, free + budget + 1):
-        fare, line = max(0, steps - free), rules.facing[(state.ship + wait + steps) & (BERTHS - 1)]
-        for depth in range(min(MARKET_SIDE, budget - fare + 1)):
-            space = line[depth]
-            if not shapes[space] and state.market[space] != NOTHING:  # A volcano.
-                break
-            prices[space] = min(prices[space], fare + depth)
+        palms += rules.kinds[np.uint64(max(state.market[space], 0))].palms * (state.market[space] != NOTHING)
+    return palms
 
 
 @kernel
-def _supply(shapes: Array, prices: Array, wanted: int) -> tuple[int, int]:
-    """How many market tiles have a wanted shape, and the lowest price of one."""
-    count, cheapest = 0, _OUT_OF_REACH
-    for space in range(MARKET_SPACES):
-        serves = (shapes[space] & wanted) != 0
-        count, cheapest = count + serves, min(cheapest, prices[space] if serves else _OUT_OF_REACH)
-    return count, cheapest
+def _mark_needs(
+    rules: Struct,
+    state: Struct,
+    own: Struct,
+    survey: Struct,
+    market: Struct,
+    prices: Struct,
+    wait: int,
+    turns: int,
+    sparse: Struct,
+) -> None:
+    stored, stage = 0 if own.stored == NOTHING else rules.shapes[own.stored], _stage(turns)
+    free, near, far = within_reach(rules, own, 0), within_reach(rules, own, 1), within_reach(rules, own, 2)
+    for index in range(survey.count):
+        need = survey.needs[index]
+        mark_pair(sparse, PATTERN_AND_HALVES, need.pattern, need.halves)
+        mark_pair(sparse, PALMS_AT_STAKE, need.palms, need.is_last)
+        mark_amount(sparse, POINTS_AT_STAKE, need.stake / 8)
+        mark_pair(sparse, WREATHS_AND_BOATS_AT_STAKE, need.wreaths, total(own.board.boats, need.islands))
+        mark_triple(sparse, EDGES_AND_HUT, need.loose_edges, need.has_hut, (beside(need.space) & survey.needed) != 0)
+        mark_pair(sparse, TURNS_AND_NEEDS, turns, survey.count - 1)
+        if need.islands:
+            price, sureness = _on_offer(prices, spaces_with(market, need.enders))
+            mark_triple(sparse, ENDER_PRICE, wait, price, sureness)
+            fillers = spaces_with(market, need.fillers)
+            mark_triple(sparse, FILLER_PRICE, wait, _on_offer(prices, fillers)[0], popcount(fillers))
+            mark_pair(sparse, ENDER_ODDS, _odds(rules, state, need.enders), stage)
+        if need.halves:
+            closers = spaces_with(market, need.closers)
+            price, sureness = _on_offer(prices, closers)
+            mark_triple(sparse, CLOSER_PRICE, wait, price, sureness if price < _OUT_OF_REACH else popcount(closers))
+            mark_pair(sparse, CLOSER_ODDS, _odds(rules, state, need.closers), stage)
+        helps = int((stored & need.fillers) != 0) + int((stored & need.enders) != 0)
+        mark_pair(sparse, STORED_HELPS, helps, (stored & need.closers) != 0)
+        rowing = int(not free & need.space) + int(not near & need.space) + int(not far & need.space)
+        mark_pair(sparse, ATOLL_AND_ROWING, (rules.atoll & need.space) != 0, rowing)
+        end_part(sparse)
+
+
+@kernel
+def _mark_tile(rules: Struct, survey: Struct, role: int, kind: int, turns: int, sparse: Struct) -> None:
+    tile, shapes = rules.kinds[kind], rules.shapes[kind]
+    mark_pair(sparse, TILE_SHAPE, role, lowest_bit(shapes))
+    mark_triple(sparse, TILE_USE, role, use_of(survey, shapes), _stage(turns))
+    mark_triple(sparse, TILE_PALMS, role, tile.palms, tile.hut)
+    mark_triple(sparse, TILE_CARGO, role, tile.boats, tile.shells)
+    mark_scaled(sparse, TILE_POINTS, role, (tile.palms * (1 + tile.hut) + tile.boats + tile.shells) / 8)
+
+
+@kernel
+def _mark_take(
+    rules: Struct, state: Struct, seat: Struct, survey: Struct, role: int, take: int, turns: int, sparse: Struct
+) -> None:
+    if space_of(take) == NO_SPACE or state.market[space_of(take)] == NOTHING or not turns:
+        mark_pair(sparse, NO_TILE, role, _stage(turns))
+    else:
+        _mark_tile(rules, survey, role, state.market[space_of(take)], turns, sparse)
+        mark_pair(sparse, TILE_GAIN, role, int(4 + 3 * gain_of(take)))
+        mark_scaled(sparse, TILE_GAIN_AMOUNT, role, gain_of(take) / 4)
+    mark_triple(sparse, TILE_PRICE, role, price_of(take), seat.shells - price_of(take))
+    end_part(sparse)
+
+
+@kernel
+def _mark_takes(
+    rules: Struct, state: Struct, market: Struct, seat: int, survey: Struct, turns: int, sparse: Struct
+) -> None:
+    own, sight = state.seats[seat], local_record(FORESIGHT)
+    foresee(rules, state, market, seat, survey, sight)
+    take, runner_up, reply = likely_takes(rules, state, market, own, sight)
+    _mark_take(rules, state, own, survey, _TAKE, take, turns, sparse)
+    _mark_take(rules, state, own, survey, _RUNNER_UP, runner_up, turns, sparse)
+    _mark_take(rules, state, state.seats[sight.rival], sight.survey, _REPLY, reply, sight.turns, sparse)
+
+
+@kernel
+def _mark_rest(rules: Struct, state: Struct, seat: int, survey: Struct, wait: int, turns: int, sparse: Struct) -> None:
+    own = state.seats[seat]
+    board, (fewest_empty, most_shells, most_boats) = own.board, best_rivals(rules, state, seat)
+    empty, kept, boats = rules.water & ~board.laid, kept_tiles(board), total(board.boats, survey.live)
+    spaces, near_needs = empty & ~survey.needed, beside(survey.needed)
+    while spaces:
+        bit, spaces = lowest_bit(spaces), spaces & (spaces - 1)
+        mark_triple(sparse, PLAIN_PATTERN, survey.patterns[bit], (rules.atoll >> bit) & 1, (near_needs >> bit) & 1)
+    banked = palm_points(rules, board, kept, survey.with_hut) + WREATH_POINTS * whole_wreaths(board, kept)
+    boat_bonus = rules.printed_boats + total(board.boats, kept) + total(board.boats, kept & rules.atoll)
+    mark_amount(sparse, BANKED, (banked + popcount(kept)) / 8)
+    mark_amount(sparse, BONUSES, ((own.shells >= most_shells) * own.shells + (boats >= most_boats) * boat_bonus) / 8)
+    mark_amount(sparse, HOPED_FOR, turns * _palms_on_offer(rules, state) / 400)
+    mark_one(sparse, EMPTY_COUNT, popcount(empty))
+    mark_amount(sparse, EMPTY_AMOUNT, popcount(empty) / 16)
+    mark_pair(sparse, TURNS_AND_RACE, turns, popcount(empty) - fewest_empty + 3)
+    mark_one(sparse, IN_REACH, popcount(empty & within_reach(rules, own, 0)))
+    mark_one(sparse, SHELLS, own.shells)
+    mark_pair(sparse, SHELL_LEAD, own.shells - most_shells + 5, _stage(turns))
+    mark_one(sparse, FREE_STEPS, free_steps(rules, own))
+    mark_lead(sparse, BOAT_LEAD, boats - most_boats)
+    mark_pair(sparse, SUPPLY_AND_PILE, state.supply, state.tiles_left // (1 + turns * rules.players // 2))
+    mark_triple(sparse, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
+    mark_amount(sparse, PASSES, state.passes / rules.players)
+    mark_one(sparse, PLAYERS, rules.players - 2)
+    mark_triple(sparse, OPTIONS, rules.variant, rules.discards_laid, rules.rows_before)
+    end_part(sparse)
 
 
 @kernel
 def inputs(rules: Struct, state: Struct, seat: int, sparse: Struct) -> None:
-    own = state.seats[seat]
-    board = own.board
-    empty, live, kept = rules.water & ~board.laid, live_tiles(rules, board), kept_tiles(board)
-    with_hut = islands_of(board, board.hut)
-    wait = (seat - state.mover - (state.player < 0 or state.phase == BOATING)) % rules.players
-    fewest_empty, most_shells, most_boats = best_rivals(rules, state, seat)
-    turns = min(popcount(empty), fewest_empty + 1) if state.turns_left == NOTHING else int(wait < state.turns_left)
-    reach, stored = within_reach(rules, own, 0), 0 if own.stored == NOTHING else rules.kinds[own.stored].shapes
-    shapes, prices = local_array(MARKET_SPACES, np.int64), local_array(MARKET_SPACES, np.int64)
-    _survey_market(rules, state, own, wait, shapes, prices)
-
-    half_west, half_east = ((board.wreath_east & live) << 1) & empty, ((board.wreath_west & live) >> 1) & empty
-    waited_on = (across_land(board, live) & empty) | half_west | half_east
-    fitting = helping = 0
-    spaces = waited_on
-    while spaces:
-        bit = lowest_bit(spaces)
-        spaces &= spaces - 1
-        spot = 1 << bit
-        pattern, fillers = _demand(board, empty, bit)
-        wreaths = ((half_west >> bit) & 1) + 2 * ((half_east >> bit) & 1)
-        closers = fillers & ((((half_west >> bit) & 1) * _WREATH_WEST) | (((half_east >> bit) & 1) * _WREATH_EAST))
-        facing = (
-            ((spot >> ROW) & board.south)
-            | ((spot << ROW) & board.north)
-            | ((spot >> 1) & board.east)
-            | ((spot << 1) & board.west)
-        )
-        islands = islands_of(board, facing & live)
-        palms = palm_points(rules, board, islands, with_hut)
-        lost_wreaths = whole_wreaths(board, live) - whole_wreaths(board, live & ~islands)
-        count, price = _supply(shapes, prices, fillers)
-        fitting, helping = fitting | fillers, helping | (fillers if islands else closers)
-        mark_pair(sparse, PATTERN_AND_WREATHS, pattern, wreaths)
-        mark_one(sparse, PALMS_AT_STAKE, palms)
-        mark_amount(sparse, POINTS_AT_STAKE, (palms + popcount(islands) + WREATH_POINTS * lost_wreaths) / 8)
-        mark_one(sparse, WREATHS_AT_STAKE, lost_wreaths)
-        mark_pair(sparse, EDGES_AND_HUT, loose_edges(board, islands), (islands & with_hut) != 0)
-        mark_one(sparse, TURNS_TO_FILL, turns)
-        mark_one(sparse, WAITED_ON, popcount(waited_on))
-        mark_pair(sparse, FILLER_PRICE, price, wait == 0)
-        mark_one(sparse, FILLERS, count)
-        if wreaths:
-            count, price = _supply(shapes, prices, closers)
-            mark_pair(sparse, CLOSER_PRICE, price, wait == 0 if price < _OUT_OF_REACH else count > 0)
-        mark_one(sparse, STORED_HELPS, int((stored & fillers) != 0) + int((stored & closers) != 0))
-        mark_pair(sparse, ATOLL_AND_REACH, (rules.atoll & spot) != 0, (reach & spot) != 0)
+    own, survey, market, prices = (
+        state.seats[seat],
+        local_record(SURVEY),
+        local_record(MARKET),
+        local_record(_PRICE_LIST),
+    )
+    mover = state.mover + (state.player < 0 or state.phase == BOATING)
+    mover = mover if mover < rules.players else 0
+    wait = seat - mover + rules.players * (seat < mover)
+    turns = turns_left(rules, state, seat, wait)
+    write_survey(rules, own, survey)
+    write_market(rules, state, market)
+    if survey.count:
+        _write_prices(rules, state, market, own, wait, free_steps(rules, state.seats[mover]), prices)
+        _mark_needs(rules, state, own, survey, market, prices, wait, turns, sparse)
+    _mark_rest(rules, state, seat, survey, wait, turns, sparse)
+    if own.stored != NOTHING:
+        _mark_tile(rules, survey, _STORED, own.stored, turns, sparse)
         end_part(sparse)
-
-    spaces = empty & ~waited_on
-    while spaces:
-        pattern, fillers = _demand(board, empty, lowest_bit(spaces))
-        spaces &= spaces - 1
-        fitting |= fillers
-        mark_one(sparse, PLAIN_PATTERN, pattern)
-    boats, kept_boats = total(board.boats, live), total(board.boats, kept)
-    banked = palm_points(rules, board, kept, with_hut) + WREATH_POINTS * whole_wreaths(board, kept) + popcount(kept)
-    bonuses = (own.shells >= most_shells) * own.shells + (boats >= most_boats) * (rules.printed_boats + kept_boats)
-    mark_cells(sparse, EMPTY, empty)
-    mark_cells(sparse, SMALL_BOAT, own.small_boat)
-    mark_amount(sparse, BANKED, banked / 8)
-    mark_one(sparse, EMPTY_COUNT, popcount(empty))
-    mark_one(sparse, TURNS_LEFT, turns)
-    mark_one(sparse, IN_REACH, popcount(empty & reach))
-    mark_one(sparse, SHELLS, own.shells)
-    mark_lead(sparse, SHELL_LEAD, own.shells - most_shells)
-    mark_one(sparse, BOATS, boats)
-    mark_lead(sparse, BOAT_LEAD, boats - most_boats)
-    mark_amount(sparse, BONUSES, bonuses / 8)
-    mark_one(sparse, STORED, own.stored + 1)
-    mark_one(sparse, STORED_FITS, int((stored & fitting) != 0) + int((stored & helping) != 0))
-    mark_triple(sparse, WAIT_AND_END, wait, state.turns_left != NOTHING, state.phase == BOATING)
-    mark_amount(sparse, PASSES, state.passes / rules.players)
-    end_part(sparse)
-
     if wait == 0 and turns:
-        for space in range(MARKET_SPACES):
-            if prices[space] < _CHEAP and shapes[space]:
-                use = int((shapes[space] & fitting) != 0) + int((shapes[space] & helping) != 0)
-                mark_triple(sparse, OFFER_PRICE, prices[space], use, own.stored == NOTHING)
-                if use and prices[space] < _CHEAP - 1:
-                    mark_pair(sparse, OFFER, state.market[space], use - 1)
-        mark_one(sparse, BUDGET, own.shells)
-        mark_one(sparse, OFFER_TURNS, turns)
-        end_part(sparse)
+        _mark_takes(rules, state, market, seat, survey, turns, sparse)

@@ -25,7 +25,7 @@ SYMBOLS = (
 )  # fmt: skip
 SYMBOL_COUNT = len(SYMBOLS)
 LAID_SYMBOLS = SYMBOLS.index("shells")
-SHAPE_BITS = ("north", "east", "south", "west", "wreath_east", "wreath_west")  # See `inputs`.
+SHAPE_BITS = ("north", "east", "south", "west", "wreath_east", "wreath_west")  # See `encoding/shapes`.
 
 # One bitboard for each property of the laid tiles. A tile's face is a board with that tile on a1.
 BOARD = np.dtype(
@@ -48,10 +48,12 @@ BOARD = np.dtype(
 KIND = np.dtype(
     [
         ("faces", BOARD, TURNS),
-        ("shapes", np.int64),
         ("symbols", np.float32, (TURNS, SYMBOL_COUNT)),
         ("distinct_turns", np.int8),  # The turns that are moves are always the first one, two or four.
+        ("palms", np.int8),
+        ("boats", np.int8),
         ("shells", np.int8),
+        ("hut", np.bool_),
         ("volcano", np.bool_),
     ],
     align=True,
@@ -78,6 +80,7 @@ RULES = np.dtype(
         ("facing", np.int8, (BERTHS, MARKET_SIDE)),  # The market space at each depth from each berth.
         ("kind_count", np.int64),
         ("counts", np.int16, MAX_KINDS),
+        ("shapes", np.int64, MAX_KINDS),  # Those of each kind, however it is turned. A volcano has none.
         ("kinds", KIND, MAX_KINDS),
     ],
     align=True,

@@ -60,16 +60,17 @@ def _write_kinds(rules: Struct, tiles: list[dict[str, Any]]) -> None:
     most = {name: max(1, *(tile.get(name, 0) for tile in tiles)) for name in SYMBOLS}
     rules["kind_count"] = len(tiles)
     rules["counts"][: len(tiles)] = [tile["count"] for tile in tiles]
-    for kind, tile in zip(rules["kinds"], tiles, strict=False):
+    for number, (kind, tile) in enumerate(zip(rules["kinds"], tiles, strict=False)):
         period = next((turns for turns in (1, 2) if turned(tile, turns) == tile), TURNS)
         kind["distinct_turns"] = 1 if "palms" in tile else period
-        kind["shells"], kind["volcano"] = tile.get("shells", 0), "volcano" in tile
+        for name in ("palms", "boats", "shells", "hut", "volcano"):
+            kind[name] = tile.get(name, 0)
         for turns in range(kind["distinct_turns"]):
             symbols = _symbols(turned(tile, turns))
             _write_face(kind["faces"][turns], {**symbols, "laid": 1})
             kind["symbols"][turns] = [symbols[name] / most[name] for name in SYMBOLS]
             shape = sum(symbols[name] << bit for bit, name in enumerate(SHAPE_BITS))
-            kind["shapes"] |= np.int64("volcano" not in tile) << shape
+            rules["shapes"][number] |= np.int64("volcano" not in tile) << shape
 
 
 def _write_board(rules: Struct, rows: list[str]) -> None:

@@ -58,6 +58,7 @@ RULES = np.dtype(
         ("pile_of_length", np.int8, MAX_CELLS + 1),
         ("points_of_length", np.float32, MAX_CELLS + 1),  # The mean of the pile's cards.
         ("promise_of_length", np.float32, MAX_CELLS + 1),  # The same, rising smoothly between piles.
+        ("shortfall_of_length", np.int8, MAX_CELLS + 1),  # The cells to the next pile, or 0 from the last on.
         ("best_card", np.float64),
         ("all_points", np.int64),
         ("card_values", np.int64, MAX_CARD_PILES),
@@ -65,6 +66,7 @@ RULES = np.dtype(
         ("card_counts", np.int16, (MAX_CARD_PILES, MAX_CARD_VALUES)),
         ("piece_kinds", np.int64),
         ("piece_counts", np.int16, MAX_KINDS),
+        ("element_cells", np.int16, (ELEMENTS, MAX_KINDS)),  # How many cells of each piece can be each element.
         ("single_kinds", np.int64),
         ("single_counts", np.int16, MAX_KINDS),
         ("kinds", KIND, 2 * MAX_KINDS),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from piecemaker_env.engine.components import FEWEST_PLAYERS, LETTERS, MOST_PLAYERS, SINGLES_EACH
-from piecemaker_env.engine.layout import DEALING_FIRST, FIRST_SINGLE, MAX_CELLS, NOTHING, RULES, STATE, TURNS
+from piecemaker_env.engine.layout import DEALING_FIRST, FIRST_SINGLE, MAX_CELLS, NOTHING, RULES, STAR, STATE, TURNS
 from tilecore import CHANCE
 from tilecore.formats.components import total_count
 from tilecore.jit import Array, Struct
@@ -52,6 +52,10 @@ def _write_cards(rules: Struct, piles: list[dict[str, Any]]) -> None:
         rules["all_points"] += np.dot(points, counts)
         means.append(np.dot(points, counts) / max(1, sum(counts)))
         rules["pile_of_length"][pile["shortest"] :] = number
+        for length in range(min(pile["shortest"], MAX_CELLS + 1)):
+            rules["shortfall_of_length"][length] = rules["shortfall_of_length"][length] or min(
+                pile["shortest"] - length, MAX_CELLS
+            )
         rules["points_of_length"][pile["shortest"] :] = means[-1]
     rules["best_card"] = max([1, *means])
     rules["promise_of_length"] = np.interp(
@@ -84,6 +88,11 @@ def build_rules(options: dict[str, Any], data: dict[str, Any]) -> Array:
         rules[f"{name}_kinds"], rules[f"{name}_counts"][: len(counts)] = len(counts), counts
     for kind, rows in rows_of_kinds(data).items():
         _write_kind(rules["kinds"][kind], rows, data["board_size"])
+    for kind, piece in enumerate(data["pieces"]):
+        cells = "".join(piece["rows"])
+        rules["element_cells"][:, kind] = [
+            cells.count(letter) + cells.count(LETTERS[STAR]) for letter in LETTERS[:STAR]
+        ]
     _write_cards(rules, data["piles"])
     return rulebook
 

@@ -208,6 +208,11 @@ class _Checker:
         position, mover = self.state.position, self.state.player
         actions = self._legal(position)
         values = self._worths(position, actions) if compiled(self._game).supplies("worths") else np.zeros(len(actions))
+        if compiled(self._game).supplies("guesses"):
+            guessed = np.full(MAX_ACTIONS, np.nan, np.float32)
+            has_opinion = self._prober.read("guesses", position, actions.copy(), guessed)
+            if has_opinion and not np.isfinite(guessed[: len(actions)]).all():
+                raise Breach("`guesses` must write a finite number for each action, or return False")
         if greedily:
             for index, action in enumerate(actions.tolist()):
                 if self._is_opening(action) and (after := self._prober.play(position, action))["player"] == mover:

@@ -12,6 +12,7 @@ from tilecore.jit import Array, kernel
 from tilecore.kernels.hooks import (
     features,
     forecast,
+    guesses,
     inputs,
     is_opening,
     legal,
@@ -73,6 +74,11 @@ def _worths(rulebook: Array, position: Array, actions: Array, out: Array) -> Non
 
 
 @kernel
+def _guesses(rulebook: Array, position: Array, actions: Array, out: Array) -> Any:
+    return guesses(rulebook[0], position[0], actions, out)
+
+
+@kernel
 def _is_opening(rulebook: Array, position: Array, action: int) -> Any:
     return is_opening(rulebook[0], action)
 
@@ -96,7 +102,7 @@ _PROBES = {
     probe.__name__.removeprefix("_"): probe
     for probe in (
         _legal, _play, _score, _observe, _observe_relative, _tiebreak, _odds, _pile, _worths, _is_opening, _forecast,
-        _features, _inputs,
+        _features, _inputs, _guesses,
     )
 }  # fmt: skip
 _SIZED_BY = {"observe": "observation", "observe_relative": "relative_observation", "features": "feature_count"}

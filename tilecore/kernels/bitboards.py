@@ -48,6 +48,15 @@ def flood(seeds: Bitboard, within: Bitboard) -> Bitboard:
 
 
 @kernel
+def transposed(board: Bitboard) -> Bitboard:
+    """The board with its rows as columns: single cells, then squares of 2 and of 4, cross the diagonal."""
+    for side, crossing in ((1, 0x00AA00AA00AA00AA), (2, 0x0000CCCC0000CCCC), (4, 0x00000000F0F0F0F0)):
+        differing = (board ^ (board >> (side * (ROW - 1)))) & crossing
+        board ^= differing ^ (differing << (side * (ROW - 1)))
+    return board
+
+
+@kernel
 def list_bits(actions: Array, count: int, board: Bitboard, first: int, number_of: Array) -> int:
     """Append the action `first + number_of[bit]` for each set bit, and return the new count."""
     while board:

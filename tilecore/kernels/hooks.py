@@ -80,6 +80,12 @@ def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
 
 
 @hook
+def guesses(rules: Struct, state: Struct, actions: Array, out: Array) -> bool:
+    """For the value network's shortlists: write a quick opinion of each action, or return False to ask `greedy`."""
+    return False
+
+
+@hook
 def is_opening(rules: Struct, action: int) -> bool:
     """Whether an action is only the first half of a move, which the same player then completes."""
     return False

@@ -3,6 +3,8 @@
 import numpy as np
 
 from tilecore.jit import Array, Struct, kernel
+from tilecore.jit.bits import popcount
+from tilecore.jit.stack import local_array
 from tilecore.kernels.hooks import MAX_PLAYERS, score, tiebreak
 
 NOBODY = -1
@@ -37,6 +39,16 @@ def win_reward(players: int, winners: int, seat: int) -> float:
     for other in range(MAX_PLAYERS):
         sharers += (winners >> other) & 1
     return (players * ((winners >> seat) & 1) / sharers - 1) / (players - 1)
+
+
+@kernel
+def write_win_shares(rules: Struct, state: Struct, shares: Array) -> None:
+    """Each seat's share of the win, `(players,)`, as the position stands."""
+    scores = local_array(MAX_PLAYERS, np.int64)
+    write_scores(rules, state, scores)
+    winners = winning_seats(rules, state, scores, NOBODY)
+    for seat in range(rules.players):
+        shares[seat] = ((winners >> seat) & 1) / popcount(winners)
 
 
 @kernel

@@ -70,6 +70,13 @@ def mark_one(sparse: Struct, group: Group, key: int) -> None:
 
 
 @kernel
+def mark_scaled(sparse: Struct, group: Group, key: int, amount: float) -> None:
+    """Like `mark_one`, with a value."""
+    first, size = group
+    mark(sparse, first + _clamped(key, size), amount)
+
+
+@kernel
 def mark_lead(sparse: Struct, group: Group, lead: int) -> None:
     """Mark one input of a group whose middle stands for 0."""
     _, size = group
