@@ -54,9 +54,13 @@ class Agent:
         """Raise a `ValueError` that says why, if the bot cannot play this game."""
 
     def _check_turn(self, state: State) -> None:
-        if state.player < 0:
-            raise ValueError("a bot cannot move: " + ("the game is over" if state.is_over else "it is chance's turn"))
+        check_mover(state)
         self.check(state.game)
+
+
+def check_mover(state: State) -> None:
+    if state.player < 0:
+        raise ValueError("a bot cannot move: " + ("the game is over" if state.is_over else "it is chance's turn"))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from agents.base import BatchAgent, Rating, read_options
-from agents.search.parameters import GREEDY_MCTS, MAX_SIMS, UCT, Budget, Parameters, SearchOptions
+from agents.search.parameters import GREEDY_MCTS, MAX_SIMS, UCT, Budget, SearchOptions
 from agents.search.runner import Runner
 from tilecore import Game, Positions, State
 from tilecore.compiled import compiled
@@ -26,8 +26,8 @@ class Searcher(BatchAgent):
         self._runner: Runner | None = None
         super().__init__(seed)
 
-    def _prepare(self, game: Game) -> tuple[Parameters, Array]:
-        """The parameters and the network for a game, or a `ValueError` if the bot cannot play it."""
+    def _new_runner(self, game: Game) -> Runner:
+        """The search for a game, or a `ValueError` if the bot cannot play it."""
         raise NotImplementedError
 
     def _choose(self, positions: Positions, rngs: Array) -> Array:
@@ -50,10 +50,7 @@ class Searcher(BatchAgent):
 
     def _runner_for(self, game: Game) -> Runner:
         if (runner := self._runner) is None or runner.game is not game:
-            parameters, network = self._prepare(game)
-            if self._budget.exploration is not None:
-                parameters = dataclasses.replace(parameters, exploration=self._budget.exploration)
-            self._runner = runner = Runner(game, parameters, network, self._budget)
+            self._runner = runner = self._new_runner(game)
         return runner
 
 
@@ -71,7 +68,8 @@ class Mcts(Searcher):
         self._rollout = chosen.rollout
         super().__init__(chosen.budget(default_sims=200), seed)
 
-    def _prepare(self, game: Game) -> tuple[Parameters, Array]:
+    def _new_runner(self, game: Game) -> Runner:
         if self._rollout == "greedy":
             compiled(game).require_greedy()
-        return GREEDY_MCTS if compiled(game).supplies("worths") and self._rollout != "random" else UCT, NO_NETWORK
+        is_greedy = compiled(game).supplies("worths") and self._rollout != "random"
+        return Runner(game, GREEDY_MCTS if is_greedy else UCT, NO_NETWORK, self._budget)

@@ -1,6 +1,7 @@
 """What a search is given: its budget, the parts that it is made of, and the numbers that tune them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.formats.schema import Between
 from tilecore.jit import Array, Engine
+from tilecore.kernels.batches import NO_ACTION
 from tilecore.kernels.hooks import MAX_ACTIONS
 
 MAX_SIMS = 100_000_000
@@ -27,6 +29,7 @@ class Budget:
     sims: float
     seconds: float
     exploration: float | None
+    threads: int = 1
 
 
 @dataclass(frozen=True)
@@ -67,18 +70,27 @@ class Parameters:
     """The moves that it tries in each, chosen by greedy."""
     follow_ups: int = MAX_ACTIONS
     """The ways that it tries to complete an opening, likewise."""
+    slack: float = math.inf
+    """It tries no more ways if the first two lag further than this behind the best move so far."""
+    root_width: int = MAX_ACTIONS
+    """The actions that the rollout search lists at its root, and the ways to complete each."""
+    shallow_rounds: int = 1
+    """After this many rounds it plays `horizon` turns further, and again after twice as many more, and so on."""
+    chance_weight: float = 0.0
+    """What a move's chance of winning counts for there, beside its value."""
     win_weight: float = 1.0
     """A result is worth this times the `win` reward."""
     margin_weight: float = 0.0
     """A typical margin adds this."""
     prior_weight: float = 0.0
     """What a typical difference in greedy's worth counts for."""
+    inputs: Callable[..., None] | None = None
+    """The kernel that the network reads, if that is not the game's `inputs`."""
 
     def engine(self, game: Game) -> Engine:
         """The game's kernels, with these parts in place of the search's hooks."""
-        return compiled(game).engine.extended(
-            **self.evaluator._asdict(), **self.selection._asdict(), **self.root._asdict()
-        )
+        parts = {**self.evaluator._asdict(), **self.selection._asdict(), **self.root._asdict()}
+        return compiled(game).engine.extended(**parts, **({"inputs": self.inputs} if self.inputs else {}))
 
     def record(self, game: Game) -> Array:
         """A `SEARCH` record for this game, `(1,)`."""
@@ -87,9 +99,10 @@ class Parameters:
             search[name] = getattr(self, name)
         search["point_weight"] = self.margin_weight / compiled(game).setup.typical_margin
         search["worth_weight"] = self.prior_weight / compiled(game).setup.typical_worth
-        search["headroom"] = MAX_ACTIONS
+        search["headroom"], search["protected"] = MAX_ACTIONS, NO_ACTION
         if not compiled(game).supplies("worths"):  # Nothing says which moves to leave out.
-            search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
+            search["root_width"] = search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
+            search["slack"] = math.inf
         return search
 
 

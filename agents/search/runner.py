@@ -1,7 +1,10 @@
 """`Runner`: spends a budget on a compiled search, with an eye on the clock."""
 
+import dataclasses
+import functools
 import threading
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -18,28 +21,32 @@ from tilecore.parallel import ParallelFor
 MAX_NODES = 4_194_304  # 128 MB. A full tree stops growing, and the search goes on.
 _LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.
 _MOST_SIMS_IN_ONE_CALL = 200
-_NO_VALUES = np.zeros(0)
+NO_VALUES = np.zeros(0)
 
 
 class _Tree(threading.local):
     """Each thread has its own, so one bot can serve several."""
 
-    def __init__(self, record: Array, size: int) -> None:
-        self.record, self.nodes = record.copy(), np.empty(size, NODE)
+    def __init__(self, record: Array, new_nodes: Callable[[], Array]) -> None:
+        self.record, self.nodes = record.copy(), new_nodes()
 
 
 class Runner:
     """One search of one game. A `position` and an `rng` are arrays of one record, and the `rng` is advanced."""
 
+    _decide_rows: Callable[..., int] = staticmethod(decide_rows)
+
     def __init__(self, game: Game, parameters: Parameters, network: Array, budget: Budget) -> None:
         self.game, self._network, self._budget = game, network, budget
+        if budget.exploration is not None:
+            parameters = dataclasses.replace(parameters, exploration=budget.exploration)
         self._engine, record = parameters.engine(game), parameters.record(game)
         record["sims"], self._parallel = budget.sims, ParallelFor()
-        self._tree = _Tree(record, int(min((budget.sims + 1) * (game.num_actions + 1) + 2 * MAX_ACTIONS, MAX_NODES)))
+        self._tree = _Tree(record, self._node_maker())
         self._tree.record["node_count"] = 1
-        self._advance(game.new().position, _NO_VALUES, 0)  # Compiles now, and not on a move's clock.
+        self._advance(game.new().position, NO_VALUES, 0)  # Compiles now, and not on a move's clock.
 
-    def decide(self, position: Array, rng: Array, values: Array = _NO_VALUES) -> int:
+    def decide(self, position: Array, rng: Array, values: Array = NO_VALUES) -> int:
         search, began = self._tree.record[0], time.perf_counter()
         search["rng"]["counter"], search["node_count"] = rng["counter"][0], 0
         action = self._advance(position, values, 0)
@@ -54,7 +61,7 @@ class Runner:
 
         def in_one_call(first: int, stop: int) -> int:
             tree = self._tree
-            return self._engine[decide_rows](
+            return self._engine[self._decide_rows](
                 rulebook, rows, rngs, actions, tree.record, self._network, tree.nodes, first, stop
             )
 
@@ -77,6 +84,10 @@ class Runner:
     def simulations(self) -> int:
         """How many the last search ran."""
         return int(self._tree.nodes["visits"][ROOT])
+
+    def _node_maker(self) -> Callable[[], Array]:
+        size = min((self._budget.sims + 1) * (self.game.num_actions + 1) + 2 * MAX_ACTIONS, MAX_NODES)
+        return functools.partial(np.empty, int(size), NODE)
 
     def _run_stage(self, position: Array, values: Array, deadline: float) -> int:
         """Run whole rounds until the stage's simulations or its time are used up."""

@@ -49,6 +49,10 @@ SEARCH = np.dtype(
         ("horizon", np.int64),
         ("rollout_width", np.int64),
         ("follow_ups", np.int64),
+        ("slack", np.float64),
+        ("root_width", np.int64),
+        ("shallow_rounds", np.int64),
+        ("chance_weight", np.float64),
         ("win_weight", np.float64),
         ("point_weight", np.float64),
         ("worth_weight", np.float64),
@@ -69,6 +73,11 @@ SEARCH = np.dtype(
         ("stages", np.int64),
         ("contender_count", np.int64),
         ("turn", np.int64),  # The contender that is next in this round, where a search pauses between simulations.
+        # For the rollout search: see `value/rollouts`.
+        ("mover", np.int64),
+        ("round", np.int64),
+        ("best", np.int64),
+        ("protected", np.int64),
         ("contenders", np.int32, MAX_CONTENDERS),
     ],
     align=True,

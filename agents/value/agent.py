@@ -1,29 +1,61 @@
 """The bot that searches with a value network."""
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple, TypeVar
 
 from agents.base import read_options
 from agents.checkpoints import Checkpoint
 from agents.search.agent import Searcher
 from agents.search.parameters import Budget, Parameters, SearchOptions
 from agents.search.root import HALVING
+from agents.search.runner import Runner
 from agents.search.selection import PUCT
 from agents.value.evaluator import VALUE_NETWORK
-from agents.value.network import network_shape
-from tilecore import Game
+from agents.value.rollouts import BY_ROLLOUTS
+from agents.value.runner import Findings, RolloutRunner
+from agents.value.weights import as_matrix, encoder_of, read_weights
+from tilecore import Game, State
+from tilecore.compiled import compiled
+from tilecore.formats.schema import Between
 from tilecore.jit import Array
-from tilecore.jit.simd import aligned
+from tilecore.parallel import MAX_THREADS
 
-# The network learns values with these weights for a win and for the margin, so they must not change.
-LEARNED = Parameters(
+AnyRunner = TypeVar("AnyRunner", bound=Runner)
+
+# These never change: `champion:version=1` plays by them, and networks learn values with these weights of a result.
+TREE_SEARCH = Parameters(
     VALUE_NETWORK, PUCT, HALVING,
     exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=2, rollout_width=12, follow_ups=5,
     win_weight=0.25, margin_weight=1.0, prior_visits=4,
 )  # fmt: skip
+ROLLOUT_SEARCH = dataclasses.replace(
+    TREE_SEARCH, root=BY_ROLLOUTS,
+    width=8, window=0.15, root_width=24, rollout_width=4, follow_ups=6, slack=0.04,
+    shallow_rounds=16, chance_weight=0.0,
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ValueOptions(SearchOptions):
+    threads: Annotated[int, Between(1, MAX_THREADS)] = 1
 
 
 def value_budget(bot: str, options: Mapping[str, str]) -> Budget:
-    return read_options(bot, options, SearchOptions).budget(default_sims=100)
+    chosen = read_options(bot, options, ValueOptions)
+    return dataclasses.replace(chosen.budget(default_sims=100), threads=chosen.threads)
+
+
+class ValueNetwork(NamedTuple):
+    """What a value agent plays one game with."""
+
+    weights: dict[str, Array]
+    inputs: Callable[..., None] | None
+    budget: Budget
+
+    def runner(self, kind: type[AnyRunner], game: Game, search: Parameters) -> AnyRunner:
+        return kind(game, dataclasses.replace(search, inputs=self.inputs), as_matrix(self.weights), self.budget)
 
 
 class ValueAgent(Searcher):
@@ -33,6 +65,31 @@ class ValueAgent(Searcher):
         super().__init__(value_budget("a value agent", options), seed)
         self._checkpoint = checkpoint
 
-    def _prepare(self, game: Game) -> tuple[Parameters, Array]:
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self._findings: Findings | None = None
+
+    def act(self, state: State) -> int:
+        self._check_turn(state)
+        if not isinstance(runner := self._runner_for(state.game), RolloutRunner):
+            return runner.decide(state.position, self._rng)
+        action, self._findings = runner.decide_with(state.position, self._rng, self._findings)
+        return action
+
+    def __value_network__(self, game: Game) -> ValueNetwork:
+        """`assess` looks for this."""
         self._checkpoint.check(game, "inputs")
-        return LEARNED, aligned(self._checkpoint.tensor("network", network_shape(game)))
+        encoder = encoder_of(game, self._checkpoint)
+        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._budget)
+
+    def _new_runner(self, game: Game) -> Runner:
+        """Without chance, every rollout of a move would be the same game."""
+        network, has_chance = self.__value_network__(game), any(compiled(game).setup.outcome_names)
+        if "chance" in network.weights and has_chance and self._budget.exploration is None:
+            return network.runner(RolloutRunner, game, ROLLOUT_SEARCH)
+        if self._budget.threads > 1:
+            raise ValueError(
+                f"{self._checkpoint.origin} searches a tree here, on one thread: threads= needs a game with chance, "
+                "a network from after the first release, and no option c"
+            )
+        return network.runner(Runner, game, TREE_SEARCH)

@@ -4,13 +4,28 @@ import numpy as np
 
 from agents.search.evaluators import Evaluator, write_result
 from agents.search.tree import keep_best
-from agents.value.network import HIDDEN_BIAS, SUMMARIES, rivalry, seat_value, summarise, summarise_all, write_values
+from agents.value.network import SUMMARIES, rivalry, seat_value, summarise, summarise_all, write_outputs, write_values
 from tilecore.jit import Array, Struct, kernel
-from tilecore.jit.simd import load
+from tilecore.jit.simd import zeros
 from tilecore.jit.stack import assign, clone, local_array
 from tilecore.kernels.chance import deal
-from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, MAX_PLAYERS, OVER, is_opening, legal, play, worths
+from tilecore.kernels.hooks import (
+    ACTION,
+    CHANCE,
+    MAX_ACTIONS,
+    MAX_PLAYERS,
+    OVER,
+    guesses,
+    is_opening,
+    legal,
+    play,
+    worths,
+)
 from tilecore.kernels.policies import rate_actions
+from tilecore.kernels.results import write_win_shares
+
+_FIRST_LOOK = 2  # Greedy's way to complete an opening, and the last one.
+_ROUGHNESS = 1 / 3  # How far off a value that is not exact may be, as a share of the slack.
 
 
 @kernel
@@ -23,78 +38,122 @@ def judge(rules: Struct, search: Struct, network: Array, state: Struct, values: 
 
 
 @kernel
-def _follow_up(rules: Struct, search: Struct, network: Array, state: Struct, width: int) -> int:
-    """The best way to complete an opening, among the `width` that greedy likes best.
+def predict(rules: Struct, search: Struct, network: Array, state: Struct, values: Array, chances: Array) -> None:
+    """Like `judge`, with each seat's chance of winning too."""
+    if state.player == OVER:
+        write_result(rules, search, state, values)
+        write_win_shares(rules, state, chances)
+    else:
+        summaries, hidden = local_array(SUMMARIES, np.float32), local_array(SUMMARIES, np.float32)
+        summarise_all(rules, network, state, summaries)
+        write_outputs(rules, network, summaries, hidden, values, chances)
+
+
+@kernel
+def _is_pruning(search: Struct) -> bool:
+    """The tree search is not, and must choose as it always has."""
+    return search.slack < np.inf
+
+
+@kernel
+def shortlist(rules: Struct, search: Struct, state: Struct, width: int, actions: Array) -> int:
+    """The `width` actions that the game's guesses, or else greedy, like best."""
+    values, count = local_array(MAX_ACTIONS, np.float32), legal(rules, state, actions)
+    if count <= width:
+        return count
+    if not (_is_pruning(search) and guesses(rules, state, actions[:count], values)):
+        rate_actions(rules, state, actions, values)
+        if _is_pruning(search) and not is_opening(rules, actions[count - 1]):
+            values[count - 1] = np.inf  # As below.
+    return keep_best(actions, values, count, width)
+
+
+@kernel
+def _list_follow_ups(rules: Struct, search: Struct, state: Struct, width: int, actions: Array) -> int:
+    """The `width` ways to complete an opening that greedy likes best.
 
     The last legal way is always among them: there a game lists setting the piece aside, which greedy cannot judge.
     """
-    actions, values = local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
-    count = legal(rules, state, actions)
-    if count > width:
+    values, count = local_array(MAX_ACTIONS, np.float32), legal(rules, state, actions)
+    if count > width or (count > _FIRST_LOOK and _is_pruning(search)):
         worths(rules, state, actions[:count], values)
         values[count - 1] = np.inf
         count = keep_best(actions, values, count, width)
-    if count == 1:
-        return actions[0]
-    mover, summaries = state.player, local_array(SUMMARIES, np.float32)
-    best, best_value, rivals, is_seen = actions[0], -np.inf, load(network, HIDDEN_BIAS), False
+        if _is_pruning(search):  # The others' view is taken from the first, so it should be a likely one.
+            actions[0], actions[1] = actions[1], actions[0]
+    return count
+
+
+@kernel
+def rate_follow_ups(
+    rules: Struct, search: Struct, network: Array, state: Struct, width: int, bar: float, actions: Array, values: Array
+) -> int:
+    """Write ways to complete an opening and the mover's value of each, and return their number.
+
+    It gives up if the first are all below `bar`. Only the first value is exact.
+    """
+    mover, summaries, seats = state.player, local_array(SUMMARIES, np.float32), local_array(MAX_PLAYERS, np.float32)
+    count, best, rivals, is_seen = _list_follow_ups(rules, search, state, width, actions), -np.inf, zeros(), False
     for index in range(count):
+        if index == _FIRST_LOOK and best < bar:
+            return index
         after = clone(state)
         play(rules, after, actions[index])
         if after.player == OVER:
-            write_result(rules, search, after, values)
-            value = values[mover]
+            write_result(rules, search, after, seats)
+            values[index] = seats[mover]
         else:
             if is_seen:  # The follow-ups differ little in what they leave the others, so look at that once.
                 summarise(rules, network, after, mover, summaries)
             else:
                 summarise_all(rules, network, after, summaries)
                 rivals, is_seen = rivalry(rules, network, summaries, mover), True
-            value = seat_value(network, summaries, mover, rivals)
-        if value > best_value:
+            values[index] = seat_value(network, summaries, mover, rivals)
+        best = max(best, values[index])
+    return count
+
+
+@kernel
+def play_whole(
+    rules: Struct, search: Struct, network: Array, state: Struct, action: int, follow_ups: int, to_beat: float
+) -> float:
+    """Play an action, complete it if it is an opening, and return the mover's value.
+
+    That is only rough for a move that has no hope of beating the value `to_beat`.
+    """
+    mover, actions, values = state.player, local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
+    play(rules, state, action)
+    if is_opening(rules, action):
+        count = rate_follow_ups(rules, search, network, state, follow_ups, to_beat - search.slack, actions, values)
+        best = 0
+        for index in range(1, count):
+            best = index if values[index] > values[best] else best
+        play(rules, state, actions[best])
+        if best == 0 or values[best] < to_beat - search.slack * _ROUGHNESS:
+            return values[best]
+    judge(rules, search, network, state, values)
+    return values[mover]
+
+
+@kernel
+def play_best(rules: Struct, search: Struct, network: Array, state: Struct) -> int:
+    """Play the network's choice, completed if it is an opening, and return its first action."""
+    actions, before, best, best_value = local_array(MAX_ACTIONS, ACTION), clone(state), 0, -np.inf
+    for index in range(shortlist(rules, search, before, search.rollout_width, actions)):
+        after = clone(before)
+        value = play_whole(rules, search, network, after, actions[index], search.follow_ups, best_value)
+        if index == 0 or value > best_value:
+            assign(state, after)
             best, best_value = actions[index], value
     return best
 
 
 @kernel
-def play_whole(rules: Struct, search: Struct, network: Array, state: Struct, action: int, follow_ups: int) -> int:
-    """Play an action, complete it if it is an opening, and return the number of decisions."""
-    play(rules, state, action)
-    if not is_opening(rules, action):
-        return 1
-    play(rules, state, _follow_up(rules, search, network, state, follow_ups))
-    return 2
-
-
-@kernel
-def play_best(rules: Struct, search: Struct, network: Array, state: Struct, best_values: Array) -> int:
-    """Play the network's choice, write each seat's value of it, and return the number of decisions."""
-    actions, values = local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
-    count = legal(rules, state, actions)
-    if count > search.rollout_width:
-        count = keep_best(actions, values, rate_actions(rules, state, actions, values), search.rollout_width)
-    before, mover, decisions = clone(state), state.player, 0
-    for index in range(count):
-        after = clone(before)
-        played = play_whole(rules, search, network, after, actions[index], search.follow_ups)
-        judge(rules, search, network, after, values)
-        if index == 0 or values[mover] > best_values[mover]:
-            assign(state, after)
-            decisions = played
-            for seat in range(rules.players):
-                best_values[seat] = values[seat]
-    return decisions
-
-
-@kernel
 def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array, values: Array) -> int:
-    count, seats = legal(rules, state, actions), local_array(MAX_PLAYERS, np.float32)
+    count = legal(rules, state, actions)
     follow_ups = MAX_ACTIONS if search.node_count <= 1 else search.follow_ups  # At the root, all of them.
     for index in range(count):
-        after = clone(state)
-        play_whole(rules, search, network, after, actions[index], follow_ups)
-        judge(rules, search, network, after, seats)
-        values[index] = seats[state.player]
+        values[index] = play_whole(rules, search, network, clone(state), actions[index], follow_ups, -np.inf)
     return count
 
 
@@ -107,7 +166,7 @@ def _short_rollout(
         if state.player == CHANCE:
             play(rules, state, deal(rules, state, streams))
         else:
-            play_best(rules, search, network, state, values)
+            play_best(rules, search, network, state)
             turns += 1
     judge(rules, search, network, state, values)
 

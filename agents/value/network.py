@@ -1,35 +1,34 @@
 """The value network, as the kernels run it.
 
     summary[seat] = sum over the parts of its inputs of relu(PART_BIAS + inputs · INPUTS)
-    value[seat]   = relu(HIDDEN_BIAS + summary[seat] · OWN + mean of the others' summaries · OTHERS) · OUTPUT
+    hidden[seat]  = relu(HIDDEN_BIAS + summary[seat] · OWN + mean of the others' summaries · OTHERS)
+    value[seat]   = hidden[seat] · OUTPUT
+    chances       = softmax over the seats of hidden[seat] · CHANCE
 
-The weights are one matrix of `WIDTH` columns, and the names in capitals are its rows.
+The weights are one matrix of `WIDTH` columns, and the names in capitals are its rows. `CHANCE` is the last.
 """
 
 import numpy as np
 
-from tilecore import Game
-from tilecore.compiled import compiled
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.simd import WIDTH, Vector, add_scaled, dot, load, store, where_positive, zeros
 from tilecore.jit.stack import local_array, local_record
 from tilecore.kernels.hooks import MAX_PLAYERS, inputs
-from tilecore.kernels.sparse import MAX_MARKS, SPARSE_INPUTS
+from tilecore.kernels.sparse import SPARSE_INPUTS
 
 OWN, OTHERS, HIDDEN_BIAS = 0, WIDTH, 2 * WIDTH
 OUTPUT, PART_BIAS, INPUTS = range(HIDDEN_BIAS + 1, HIDDEN_BIAS + 4)
 SUMMARIES = MAX_PLAYERS * WIDTH
 
 
-def network_shape(game: Game) -> tuple[int, int]:
-    if not compiled(game).supplies("inputs") and compiled(game).input_count > MAX_MARKS:
-        raise ValueError(f"a value network needs a flat observation of fewer than {MAX_MARKS:,} values")
-    return INPUTS + compiled(game).input_count, WIDTH
+@kernel
+def chance_row(network: Array) -> int:
+    return len(network) - 1
 
 
 @kernel
 def write_inputs(rules: Struct, network: Array, state: Struct, seat: int, sparse: Struct) -> None:
-    sparse.input_count, sparse.marks, sparse.parts = len(network) - INPUTS, 0, 0
+    sparse.input_count, sparse.marks, sparse.parts = chance_row(network) - INPUTS, 0, 0
     inputs(rules, state, seat, sparse)
 
 
@@ -54,7 +53,7 @@ def summarise(rules: Struct, network: Array, state: Struct, seat: int, summaries
 
 
 @kernel
-def _add_layer(total: Vector, network: Array, first_row: int, summaries: Array, seat: int, scale: float) -> Vector:
+def add_layer(total: Vector, network: Array, first_row: int, summaries: Array, seat: int, scale: float) -> Vector:
     even = odd = zeros()  # Two sums, since each addition must wait for the one before.
     for unit in range(0, WIDTH, 2):
         even = add_scaled(even, summaries[np.uint64(seat * WIDTH + unit)], load(network, first_row + unit))
@@ -63,19 +62,26 @@ def _add_layer(total: Vector, network: Array, first_row: int, summaries: Array, 
 
 
 @kernel
-def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Vector:
-    """The hidden layer before the seat's own summary is added."""
-    others, mean = zeros(), local_array(WIDTH, np.float32)
+def sum_of_others(rules: Struct, vectors: Array, seat: int) -> Vector:
+    """Of the rows of `vectors`, `(players, WIDTH)`."""
+    others = zeros()
     for other in range(rules.players):
         if other != seat:
-            others = add_scaled(others, 1.0, load(summaries, other))
-    store(mean, 0, others)
-    return _add_layer(load(network, HIDDEN_BIAS), network, OTHERS, mean, 0, 1 / (rules.players - 1))
+            others = add_scaled(others, 1.0, load(vectors, other))
+    return others
+
+
+@kernel
+def rivalry(rules: Struct, network: Array, summaries: Array, seat: int) -> Vector:
+    """The hidden layer before the seat's own summary is added."""
+    others = local_array(WIDTH, np.float32)
+    store(others, 0, sum_of_others(rules, summaries, seat))
+    return add_layer(load(network, HIDDEN_BIAS), network, OTHERS, others, 0, 1 / (rules.players - 1))
 
 
 @kernel
 def seat_value(network: Array, summaries: Array, seat: int, rivals: Vector) -> float:
-    hidden = _add_layer(rivals, network, OWN, summaries, seat, 1.0)
+    hidden = add_layer(rivals, network, OWN, summaries, seat, 1.0)
     return dot(where_positive(hidden, hidden), load(network, OUTPUT))
 
 
@@ -91,3 +97,22 @@ def write_values(rules: Struct, network: Array, state: Struct, values: Array) ->
     summarise_all(rules, network, state, summaries)
     for seat in range(rules.players):
         values[seat] = seat_value(network, summaries, seat, rivalry(rules, network, summaries, seat))
+
+
+@kernel
+def write_outputs(
+    rules: Struct, network: Array, summaries: Array, hidden: Array, values: Array, chances: Array
+) -> None:
+    """Write each seat's row of `hidden`, its value, and its chance of winning."""
+    highest, total = np.float32(-np.inf), np.float32(0)
+    for seat in range(rules.players):
+        units = add_layer(rivalry(rules, network, summaries, seat), network, OWN, summaries, seat, 1.0)
+        units = where_positive(units, units)
+        store(hidden, seat, units)
+        values[seat], chances[seat] = dot(units, load(network, OUTPUT)), dot(units, load(network, chance_row(network)))
+        highest = max(highest, chances[seat])
+    for seat in range(rules.players):
+        chances[seat] = np.exp(chances[seat] - highest)
+        total += chances[seat]
+    for seat in range(rules.players):
+        chances[seat] /= total
