@@ -19,7 +19,7 @@ class Algorithm:
     load: Callable[[Checkpoint, Mapping[str, str], int | None], BatchAgent]
     """Makes the agent, from its checkpoint, the options in its spec, and a seed."""
     defaults: Mapping[str, Any]
-    """For the settings of `train` that are not given. It takes `gamma`, `sims` and `network` only if they are here."""
+    """For the settings of `train` that are not given. It takes `gamma`, `sims` and the like only if they are here."""
     encoder: str | None = None
     """The game's kernel that its network reads, unless `--observation` chooses that."""
     is_self_play: bool = False
@@ -60,7 +60,14 @@ ALGORITHMS = {
     "mcts": Algorithm(
         trainer="experiments.training.value:ValueTrainer",
         load=ValueAgent,
-        defaults={"steps": 10_000_000, "epochs": 2, "batch_size": 512, "learning_rate": 2e-3, "exploration": 0.03},
+        defaults={
+            "steps": 10_000_000,
+            "epochs": 1,
+            "batch_size": 1024,
+            "learning_rate": 3e-3,
+            "exploration": 0.03,
+            "varied": 0.0,
+        },
         encoder="inputs",
         is_self_play=True,
         searches=True,

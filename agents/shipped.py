@@ -13,8 +13,7 @@ from typing import Annotated, Any
 from agents.algorithms import ALGORITHMS, trained_agent
 from agents.base import Agent, BatchAgent, Rating, read_options
 from agents.checkpoints import Checkpoint, train_command
-from agents.search.parameters import SearchOptions
-from agents.value.agent import value_budget
+from agents.value.agent import ValueOptions, value_budget
 from tilecore import Game, Positions, State
 from tilecore.checks import brief
 from tilecore.formats.schema import Between
@@ -35,7 +34,7 @@ class _Options:
 
 
 @dataclass(frozen=True)
-class _OptionsWithSearch(_Options, SearchOptions):
+class _OptionsWithSearch(_Options, ValueOptions):
     pass
 
 
@@ -81,6 +80,20 @@ def _but_version(options: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in options.items() if key != "version"}
 
 
+def shipped_checkpoint(game: Game, name: str, version: int | None) -> Checkpoint:
+    """With no version, the newest."""
+    if not (versions := shipped_versions(game, name)):
+        command = train_command(game, SHIPPED[name])
+        raise ValueError(f"no {name} is shipped for {game.name}. To train one: {command}")
+    if (version := version or versions[-1]) not in versions:
+        raise ValueError(
+            f"{game.name} has no version {version} of {name}: "
+            f"this Tilelab ships version{'s' * (len(versions) > 1)} {', '.join(map(str, versions))}"
+        )
+    origin = f"version {version} of the shipped {name}" if version < versions[-1] else f"the shipped {name}"
+    return dataclasses.replace(Checkpoint.load(weights_file(game, name, version)), origin=origin)
+
+
 class Shipped(Agent):
     """Loads the weights of whichever game it is asked to play."""
 
@@ -108,23 +121,15 @@ class Shipped(Agent):
     def __choose__(self, game: Game, rows: Array, rngs: Array) -> Array:
         return self._agent(game).__choose__(game, rows, rngs)
 
+    def __value_network__(self, game: Game) -> Any:
+        return getattr(self._agent(game), "__value_network__", lambda _: None)(game)
+
     def analyse(self, state: State) -> dict[int, Rating]:
         return self._agent(state.game).analyse(state)
 
     def _agent(self, game: Game) -> BatchAgent:
         if type(game) not in self._loaded:
-            self._loaded[type(game)] = trained_agent(self._checkpoint(game), self._options, self._seed)
-        return self._loaded[type(game)]
-
-    def _checkpoint(self, game: Game) -> Checkpoint:
-        name = self._name
-        if not (versions := shipped_versions(game, name)):
-            command = train_command(game, SHIPPED[name])
-            raise ValueError(f"no {name} is shipped for {game.name}. To train one: {command}")
-        if (version := self._version or versions[-1]) not in versions:
-            raise ValueError(
-                f"{game.name} has no version {version} of {name}: "
-                f"this Tilelab ships version{'s' * (len(versions) > 1)} {', '.join(map(str, versions))}"
+            self._loaded[type(game)] = trained_agent(
+                shipped_checkpoint(game, self._name, self._version), self._options, self._seed
             )
-        origin = f"version {version} of the shipped {name}" if version < versions[-1] else f"the shipped {name}"
-        return dataclasses.replace(Checkpoint.load(weights_file(game, name, version)), origin=origin)
+        return self._loaded[type(game)]

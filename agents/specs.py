@@ -13,7 +13,7 @@ from agents.checkpoints import AGENT_FILE, Checkpoint
 from agents.external.command import Command
 from agents.external.program import ProgramBot
 from agents.search.agent import Mcts
-from agents.shipped import SHIPPED, Shipped, Versions, asked_version, default_version
+from agents.shipped import SHIPPED, Shipped, Versions, asked_version, default_version, shipped_checkpoint
 from agents.users import UserBot
 from agents.yardsticks import Greedy, Random
 from tilecore import Game
@@ -199,6 +199,16 @@ def _load_checkpoint(path: Path) -> Checkpoint:
                 raise ValueError(f"{path} is {kind}, not a Tilelab checkpoint. {advice}") from None
         advice = _AS_PROGRAM if os.access(path, os.X_OK) and os.name == "posix" else _BY_CLASS.format("uses it")
         raise ValueError(f"{path} is not a .safetensors checkpoint that this Tilelab reads. {advice}") from None
+
+
+def checkpoint_of(spec: str | os.PathLike[str], game: Game) -> Checkpoint:
+    """The weights of a trained agent, which need not be able to play the game."""
+    parsed = parse(spec)
+    if parsed.kind == "checkpoint":
+        return _load_checkpoint(Path(parsed.source))
+    if parsed.kind == "built_in" and (name := parsed.source) in SHIPPED:
+        return shipped_checkpoint(game, name, asked_version(name, parsed.options) or default_version(game, name))
+    raise ValueError(f"{brief(as_text(spec))} has no weights to train: name {' or '.join(SHIPPED)}, or a run's folder")
 
 
 def make(spec: str | os.PathLike[str], seed: int | None = None) -> Agent:

@@ -131,7 +131,7 @@ def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False, t
         elif field.default not in (None, ()):
             shown = " ".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
             flag["help"] += f" (default: {shown})"
-        parser.add_argument(flag_of(field.name), *aliases, **flag)
+        parser.add_argument(flag_of(field.name), *aliases, dest=field.name, **flag)
 
 
 def _add_options(parser: _Parser, games: Sequence[type[Game]]) -> None:

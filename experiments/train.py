@@ -13,7 +13,7 @@ from agents.algorithms import algorithm_of
 from agents.checkpoints import AGENT_FILE
 from agents.networks.choice import NetworkSpec
 from agents.shipped import using_versions
-from agents.specs import as_text
+from agents.specs import as_text, checkpoint_of
 from experiments import cli, dependencies, folders
 from experiments.games import checked_game, game_class, make_game
 from experiments.pages.templating import REPORT
@@ -33,6 +33,7 @@ from experiments.training.settings import (
     bots_of,
     given_values,
     opponents_to_measure,
+    origins_of,
     users_networks,
     values_of,
 )
@@ -85,7 +86,8 @@ def _saved_settings(folder: Path, config: dict[str, Any]) -> Settings:
     numbers: dict[str, Any] = {
         name: int(text) for name, text in values.items() if isinstance(text, str) and text.isdecimal()
     }
-    numbers.pop("opponent", None)
+    for spec in ("opponent", "from_"):
+        numbers.pop(spec, None)
     return Settings(**values | numbers)
 
 
@@ -124,7 +126,10 @@ def _run_in(folder: Path, asked: Settings, saved: dict[str, Any]) -> Result:
     settings = settings.completed(game)
     networks = users_networks(settings)
     specs = [*bots_of(settings, game), *networks]
-    data, versions = dependencies.of_data(game, specs), dependencies.versions_in_use(game, specs)
+    data, versions = (
+        dependencies.of_data(game, specs),
+        dependencies.versions_in_use(game, [*specs, *origins_of(settings)]),
+    )
 
     # Importing torch takes seconds, so mistakes are caught first.
     from experiments.training.loop import Loop, one_torch_thread
@@ -147,8 +152,8 @@ def _run_in(folder: Path, asked: Settings, saved: dict[str, Any]) -> Result:
             **({"resumed_with": resumed_with} if resumed_with else {}),
             **dependencies.record(folder, saved, data | dependencies.of_code(settings.game, specs), versions),
         }
-        if asked.resume:
-            loop.restore()
+        if not (asked.resume and loop.restore()) and settings.from_ is not None:
+            trainer.begin_from(checkpoint_of(settings.from_, game))
         folders.write_config(folder, "train", config)
         console.print(f"Training {game!r} with {settings.algo}, in {folder}")
         try:

@@ -1,52 +1,52 @@
-"""The value network in torch, for training. Its sparse first layer runs in the kernels, both ways."""
+"""The value network's weights in torch, for its optimiser. Kernels work out their gradient."""
 
-from typing import Any
+import functools
+from collections.abc import Mapping
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from agents.value.learning import add_gradient, summarise_batch
-from agents.value.network import HIDDEN_BIAS, OTHERS, OUTPUT, OWN, PART_BIAS, network_shape
-from tilecore import Game
-from tilecore.compiled import compiled
-from tilecore.jit import Array
-from tilecore.jit.simd import WIDTH
+from agents.value.learning import LOSSES, write_gradients
+from agents.value.network import HIDDEN_BIAS, INPUTS, PART_BIAS
+from agents.value.weights import Encoder, as_matrix
+from tilecore.jit import Array, Engine
+from tilecore.jit.simd import WIDTH, aligned
+from tilecore.parallel import ParallelFor
 
 _INITIAL_SPREAD = 0.05
+_INPUT_SHARE = 0.3  # An input that is seldom marked keeps most of its first noise.
+_SHARDS = 4  # It is fixed, so that the sums are in one order on any number of threads.
 
 
-class _Summaries(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, weights: Tensor, game: Game, positions: Array, chosen: Array) -> Tensor:
-        context.arguments = (compiled(game).rulebook, weights.detach().cpu().numpy(), positions, chosen)
-        context.engine = compiled(game).engine
-        summaries = np.empty((len(chosen), game.players * WIDTH), np.float32)
-        compiled(game).engine[summarise_batch](*context.arguments, summaries)
-        return torch.from_numpy(summaries).to(weights.device)
-
-    @staticmethod
-    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None, None, None]:
-        _, network, _, _ = context.arguments
-        gradient = torch.zeros(network.shape)
-        context.engine[add_gradient](*context.arguments, upstream[0].cpu().contiguous().numpy(), gradient.numpy())
-        return gradient.to(upstream[0].device), None, None, None
+def first_weights(encoder: Encoder, seed: int) -> dict[str, Array]:
+    network = np.random.default_rng(seed).normal(0, _INITIAL_SPREAD, encoder.shape).astype(np.float32)
+    network[[HIDDEN_BIAS, PART_BIAS]] = 0
+    network[INPUTS:] *= _INPUT_SHARE
+    return {"network": network, "chance": np.zeros(WIDTH, np.float32)}
 
 
 class ValueModel(nn.Module):
-    """Computes what `network.write_values` does."""
-
-    def __init__(self, game: Game, seed: int) -> None:
+    def __init__(self, weights: Mapping[str, Array], threads: int | None) -> None:
         super().__init__()
-        self._game = game
-        weights = torch.randn(network_shape(game), generator=torch.Generator().manual_seed(seed)) * _INITIAL_SPREAD
-        weights[[HIDDEN_BIAS, PART_BIAS]] = 0
-        self.weights = nn.Parameter(weights)
+        self.weights = nn.Parameter(torch.tensor(weights["network"]))
+        self.chance = nn.Parameter(torch.tensor(weights["chance"])) if "chance" in weights else None
+        self._gradients = aligned(np.zeros((_SHARDS, *as_matrix(weights).shape), np.float32))
+        self._parallel = ParallelFor(threads)
 
-    def forward(self, positions: Array, chosen: Array) -> Tensor:
-        """Each seat's value, `(chosen, seats)`."""
-        players, head = self._game.players, self.weights[:PART_BIAS]
-        own = _Summaries.apply(self.weights, self._game, positions, chosen).view(len(chosen), players, WIDTH)
-        others = (own.sum(dim=1, keepdim=True) - own) / (players - 1)
-        hidden = own @ head[OWN : OWN + WIDTH] + others @ head[OTHERS : OTHERS + WIDTH] + head[HIDDEN_BIAS]
-        return hidden.relu() @ head[OUTPUT]
+    def arrays(self) -> dict[str, Array]:
+        """The weights as a checkpoint names them. They may change with the model."""
+        tensors = {"network": self.weights, "chance": self.chance}
+        return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items() if tensor is not None}
+
+    def backward(self, engine: Engine, rulebooks: Array, positions: Array, steps: Array, chosen: Array) -> Array:
+        """Set the gradient of the chosen positions' mean loss, and return the sums of their `LOSSES`, by shard."""
+        network, losses = as_matrix(self.arrays()), np.zeros(_SHARDS, LOSSES)
+        transposed = aligned(network[:HIDDEN_BIAS].reshape(-1, WIDTH, WIDTH).transpose(0, 2, 1))
+        arguments = (rulebooks, network, transposed, positions, steps, chosen, self._gradients, losses)
+        self._parallel.run(functools.partial(engine[write_gradients], *arguments), _SHARDS)
+        gradient = torch.from_numpy(self._gradients).sum(dim=0).div_(max(1, len(chosen))).to(self.weights.device)
+        self.weights.grad = gradient[:-1]
+        if self.chance is not None:
+            self.chance.grad = gradient[-1]
+        return losses

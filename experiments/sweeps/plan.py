@@ -17,7 +17,7 @@ from experiments.arena.event import Move, Work
 from experiments.arena.workers.bundle import ROOT
 from experiments.games import checked_game, game_class
 from experiments.sweeps.grouping import as_word, identity
-from experiments.training.settings import Settings, bots_of, users_networks, values_of
+from experiments.training.settings import Settings, bots_of, origins_of, users_networks, values_of
 from tilecore import Game
 from tilecore.compiled import compiled
 from tilecore.game import option_types
@@ -27,7 +27,7 @@ MAX_SETTINGS = 100
 FREE_TO_CHANGE = ("checkpoint_seconds", "device", "threads")
 """On resuming. Any other change would leave runs that are not those of one sweep."""
 _LONGEST_LABEL = 48
-_SPEC_FIELDS = ("opponent", "eval_against", "network")
+_SPEC_FIELDS = ("opponent", "eval_against", "network", "from_")
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,14 @@ class Setting:
     bots: tuple[str, ...]
     networks: tuple[str, ...]
     """The user's own, if it has one, which is named as a bot is."""
+    origins: tuple[str, ...]
+    """The agent of `--from`, if there is one."""
     runs_users_python: bool
     depends_on: dependencies.Hashes
 
     @property
     def specs(self) -> tuple[str, ...]:
-        return (*self.bots, *self.networks)
+        return (*self.bots, *self.networks, *self.origins)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,11 +133,12 @@ def _setting(name: str, given: dict[str, Any], label: str, games: dict[str, Game
     completed = settings.completed(game)
     tidied, values = plain(values_of(settings)), plain(values_of(completed))
     values["options"] = plain(compiled(game).arguments())
-    bots, networks = bots_of(completed, game), users_networks(completed)
-    depends_on = dependencies.of_data(game, [*bots, *networks]) | dependencies.of_code(name, [*bots, *networks])
+    bots, networks, origins = bots_of(completed, game), users_networks(completed), origins_of(completed)
+    specs = [*bots, *networks, *origins]
+    depends_on = dependencies.of_data(game, specs) | dependencies.of_code(name, specs)
     for spec in bots:
         if (parsed := parse(spec)).kind in ("built_in", "checkpoint") and not parsed.runs_users_python:
             agents.make(spec).check(game)
     complete = {key: value for key, value in values.items() if key not in (*FREE_TO_CHANGE, "seed", "out", "resume")}
     is_users = any(parse(spec).runs_users_python for spec in (*bots, *networks))
-    return Setting(label, {key: tidied[key] for key in given}, complete, bots, networks, is_users, depends_on)
+    return Setting(label, {key: tidied[key] for key in given}, complete, bots, networks, origins, is_users, depends_on)

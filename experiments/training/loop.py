@@ -54,20 +54,22 @@ class Loop:
         self.is_saved = False
         self._measured_steps = 0
 
-    def restore(self) -> None:
+    def restore(self) -> bool:
+        """Return False for a run that was killed before its first checkpoint."""
         path = self._folder / RESUME_FILE
         if not path.exists() and not (self._folder / AGENT_FILE).exists():
-            return  # The run was killed before its first checkpoint.
+            return False
         checkpoint = Checkpoint.load(path)
         checkpoint.check(self._trainer.game, self._trainer.algorithm.encoder or encoder_of(self._settings.observation))
         if checkpoint.notes.get("sha256") != _checksum(checkpoint.tensors):  # Kernels trust the positions in it.
             raise ValueError(f"{path} is damaged: its arrays do not match their checksum")
         try:
-            self._trainer.restore(checkpoint.tensors)
+            self._trainer.resume(checkpoint)
             self.seconds = float(checkpoint.notes["seconds"])
             self._measured_steps = self._trainer.steps
         except (KeyError, ValueError, RuntimeError) as error:
             raise ValueError(f"{path} does not belong to this run: {type(error).__name__}: {error}") from None
+        return True
 
     def run(self) -> bool:
         """Train, and return False if the user stopped it."""

@@ -8,6 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import ConvertCallback
 
+from agents.checkpoints import Checkpoint
 from agents.networks.agent import encoder_of
 from agents.networks.choice import NetworkSpec
 from agents.networks.model import Model
@@ -37,6 +38,9 @@ class _WithNetwork(Trainer):
 
     def weights(self) -> dict[str, Array]:
         return self._model.weights()
+
+    def load_weights(self, checkpoint: Checkpoint) -> None:
+        self._model.load(checkpoint.tensors, checkpoint.origin)
 
     def notes(self) -> dict[str, str]:
         return {"network": self.settings.network, "observation": self.settings.observation}

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 import agents
+from agents.checkpoints import Checkpoint
 from agents.ppo.layers import padded
 from agents.ppo.policy import ActionScoringPolicy
 from agents.ppo.rollout import Rollout
@@ -128,6 +130,12 @@ class PpoTrainer(MaskablePpoTrainer):
     def weights(self) -> dict[str, Array]:
         actor = self.network.get_submodule("actor")
         return {name: tensor.cpu().numpy().copy() for name, tensor in actor.state_dict().items()}
+
+    def load_weights(self, checkpoint: Checkpoint) -> None:
+        """A checkpoint has no critic, so that begins anew."""
+        shapes = {name: array.shape for name, array in self.weights().items()}
+        tensors = {name: torch.tensor(checkpoint.tensor(name, shape)) for name, shape in shapes.items()}
+        self.network.get_submodule("actor").load_state_dict(tensors)
 
     def origin_of_nan(self) -> str | None:
         rollout = self.model.rollout_buffer

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from agents.algorithms import ALGORITHMS, STORED_AS, algorithm_of
 from agents.networks.choice import NetworkSpec, name_of
 from agents.search.batched import MAX_SIMS
-from agents.specs import as_text
+from agents.specs import as_text, checkpoint_of
 from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from tilecore import Game
 from tilecore.checks import check_choice, check_integer
@@ -23,7 +23,8 @@ SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
 _FLAG_NAMES = {stored: name for name, stored in STORED_AS.items()}
-_OF_SOME_ALGORITHMS = ("network", "gamma", "sims")
+_OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied")
+_TUNING_RATE = 0.1  # Of the usual learning rate, which would undo what an agent knows.
 Fraction = Annotated[float, Between(0, 1)]
 
 
@@ -96,6 +97,12 @@ class Settings(_NotingArguments):
     eval_every: Annotated[int, Between(1, MAX_STEPS)] | None = setting(
         "steps between measurements (default: they are close at first, and then further apart)", None, metavar="STEPS"
     )
+    varied: Fraction | None = _by_algorithm(
+        "varied", "the share of games with other options and component sets; above 0, the agent plays any"
+    )
+    from_: str | Path | None = setting(
+        "begin with this agent's weights, its algorithm, and a tenth of the usual --learning-rate", None, metavar="SPEC"
+    )
     _absent: InitVar[tuple[str, ...]] = ()
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
 
@@ -105,6 +112,8 @@ class Settings(_NotingArguments):
             spec = as_text(self.opponent)
             object.__setattr__(self, "opponent", f"./{SELF}" if spec == SELF else spec)
         object.__setattr__(self, "algo", STORED_AS.get(self.algo, self.algo))
+        if self.from_ is not None:
+            object.__setattr__(self, "from_", as_text(self.from_))
         if isinstance(self.network, type):
             object.__setattr__(self, "network", name_of(self.network))
         if (against := self.eval_against) is not None:
@@ -120,6 +129,8 @@ class Settings(_NotingArguments):
 
     def completed(self, game: Game) -> "Settings":
         """These settings, checked, with every default filled in."""
+        if self.from_ is not None and (like := _like_origin(self, game)) != self:
+            return like.completed(game)
         if self.steps is not None and self.minutes is not None:
             raise ValueError("give --steps or --minutes, not both")
         algorithm = algorithm_of(check_choice("--algo", self.algo, ALGORITHMS), self.network or self.observation)
@@ -144,6 +155,27 @@ class Settings(_NotingArguments):
         check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
         missing: dict[str, Any] = {key: value for key, value in defaults.items() if getattr(self, key) is None}
         return dataclasses.replace(self, **missing)
+
+
+def _like_origin(settings: Settings, game: Game) -> Settings:
+    """What is left open follows the agent of `--from`. A checkpoint never imports what it names."""
+    given = given_values(settings)
+    if {"algo", "learning_rate", "epochs"} <= given.keys():  # As they are on resuming, when that agent may be gone.
+        return settings
+    origin = checkpoint_of(str(settings.from_), game)
+    taken: dict[str, Any] = {"algo": origin.algo}
+    if network := origin.notes.get("network"):
+        if NetworkSpec.parse(network).classes and "network" not in given:
+            raise ValueError(f"{origin.origin} has a network of your own: name it too, with --network {network}")
+        taken |= {"network": network, "observation": origin.notes.get("observation")}
+    algorithm = algorithm_of(check_choice("--algo", given.get("algo", origin.algo), ALGORITHMS), network)
+    taken["learning_rate"] = round(algorithm.defaults["learning_rate"] * _TUNING_RATE, 9)
+    return dataclasses.replace(settings, **{name: value for name, value in taken.items() if name not in given})
+
+
+def origins_of(settings: Settings) -> tuple[str, ...]:
+    """The spec of `--from`, if there is one."""
+    return () if settings.from_ is None else (str(settings.from_),)
 
 
 def values_of(settings: Settings) -> dict[str, Any]:

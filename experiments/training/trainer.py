@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents.algorithms import algorithm_of
+from agents.algorithms import ALGORITHMS, algorithm_of
 from agents.base import BatchAgent
 from agents.checkpoints import Checkpoint
+from agents.networks.agent import encoder_of
 from agents.networks.choice import NetworkSpec
 from experiments.training.settings import Settings
 from tilecore import Game
+from tilecore.checks import check_choice
 from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.rng import kernel_seed
@@ -22,7 +24,7 @@ from tilecore.kernels.rng import kernel_seed
 class Stream(IntEnum):
     """Each purpose has its own seed, derived from the run's."""
 
-    NETWORK, DEALS, OPPONENT, ORDER, MONITORING, EVALUATION = range(6)
+    NETWORK, DEALS, OPPONENT, ORDER, MONITORING, EVALUATION, SETUPS = range(7)
 
 
 class Trainer:
@@ -107,6 +109,28 @@ class Trainer:
             **dict(_fields("play", self.games_in_play())),
             "counts": np.array([self.steps, self.games, self.updates]),
         }
+
+    def begin_from(self, checkpoint: Checkpoint) -> None:
+        """Take the weights of an agent of the same kind, which may have been trained under other options."""
+        encoder = self.algorithm.encoder
+        if (
+            algorithm_of(check_choice("--algo", checkpoint.algo, ALGORITHMS), checkpoint.notes.get("network")).encoder
+            != encoder
+        ):
+            raise ValueError(
+                f"--from: {checkpoint.origin} has another kind of network. "
+                "Leave out --algo, --network and --observation, and they follow it"
+            )
+        checkpoint.check(self.game, encoder or encoder_of(self.settings.observation), any_options=True)
+        self.load_weights(checkpoint)
+
+    def load_weights(self, checkpoint: Checkpoint) -> None:
+        """The other way from `weights`."""
+        raise NotImplementedError
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        """Go on from a checkpoint of a `snapshot`."""
+        self.restore(checkpoint.tensors)
 
     def restore(self, snapshot: dict[str, Array]) -> None:
         self.steps, self.games, self.updates = snapshot["counts"].tolist()

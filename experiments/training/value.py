@@ -2,96 +2,118 @@
 
 import dataclasses
 import functools
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 
-from agents.value.agent import LEARNED
-from agents.value.learning import self_play
-from agents.value.model import ValueModel
+from agents.checkpoints import VARIED, Checkpoint
+from agents.value.agent import ROLLOUT_SEARCH
+from agents.value.learning import LOSSES, STEP, self_play
+from agents.value.model import ValueModel, first_weights
+from agents.value.weights import Encoder, as_matrix, encoder_of, read_weights
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
 from tilecore.compiled import compiled
 from tilecore.jit import Array
-from tilecore.jit.simd import aligned
 from tilecore.parallel import ParallelFor
 
-_SELF_PLAY = dataclasses.replace(LEARNED, rollout_width=12, follow_ups=20)
+_SELF_PLAY = dataclasses.replace(ROLLOUT_SEARCH, rollout_width=5)
+_MOST_SETUPS = 256
+_WEIGHT_DECAY = 0.02  # An input that is seldom marked would otherwise gather noise.
 
 
-def lambda_returns(values: Array, is_over: Array, explored: Array, decay: float) -> Array:
-    """What each position's values should be, `(games, moves, seats)`. The last move's are left as they are."""
-    targets = values.copy()
-    for move in reversed(range(values.shape[1] - 1)):
-        following = values[:, move + 1] + decay * (targets[:, move + 1] - values[:, move + 1])
-        # A random move says nothing of the position before it, so the trace is cut there.
-        goes_on = ~is_over[:, move] & ~explored[:, move + 1]
-        targets[goes_on, move] = following[goes_on]
-    return targets
+def _varied_games(game: Game, count: int, seed: int) -> list[Game]:
+    if (draw_options := compiled(game).setup.draw_options) is None:
+        raise ValueError(f"--varied needs `draw_options` in the game's Setup, and {game.name} has none")
+    rng = np.random.default_rng(seed)
+    return [type(game)(**draw_options(rng)) for _ in range(count)]
 
 
 class ValueTrainer(Trainer):
     def __init__(self, game: Game, settings: Settings) -> None:
         super().__init__(game, settings)
-        self.network = self._model = ValueModel(game, self.seed(Stream.NETWORK)).to(self.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        self._games = np.repeat(compiled(game).start, settings.num_envs)
-        self._parallel = ParallelFor(settings.threads)
         if settings.rollout_steps < 2:
             raise ValueError("--algo value learns from one move to the next, so --rollout-steps must be 2 or more")
+        varied = int(np.ceil(self.settings.varied * settings.num_envs))
+        games = [game, *(_varied_games(game, min(varied, _MOST_SETUPS), self.seed(Stream.SETUPS)) if varied else [])]
+        self._setups = np.zeros(settings.num_envs, np.int64)
+        self._setups[:varied] = 1 + np.arange(varied) % _MOST_SETUPS
+        self._rulebooks = np.concatenate(
+            [compiled(each).rulebook for each in games], dtype=compiled(game).rulebook.dtype
+        )
+        self._starts = np.concatenate([compiled(each).start for each in games], dtype=compiled(game).start.dtype)
+        self._searches = np.concatenate([_SELF_PLAY.record(each) for each in games])
+        self._games = self._starts[self._setups]
+        self._positions = np.empty((settings.num_envs, settings.rollout_steps), self._games.dtype)
+        self._steps = np.zeros(self._positions.shape, STEP)
+        self._parallel = ParallelFor(settings.threads)
+        self._build(encoder := encoder_of(game), first_weights(encoder, self.seed(Stream.NETWORK)))
+
+    def load_weights(self, checkpoint: Checkpoint) -> None:
+        encoder = encoder_of(self.game, checkpoint)
+        self._build(encoder, first_weights(encoder, 0) | read_weights(checkpoint, encoder))
+
+    def resume(self, checkpoint: Checkpoint) -> None:
+        encoder = encoder_of(self.game, checkpoint)
+        weights = first_weights(encoder, 0)
+        if "network.chance" not in checkpoint.tensors:  # A run of the first release goes on as it began.
+            del weights["chance"]
+        self._build(encoder, weights)
+        super().resume(checkpoint)
 
     def compile(self) -> None:
-        positions, _, _ = self._play(0, ParallelFor(1))
-        self._model(positions.reshape(-1), np.zeros(0, np.int64)).sum().backward()
+        self._play(0, ParallelFor(1))  # Another, since it would learn that a game takes no time.
+        self._backward(np.zeros(0, np.int64))
 
     def update(self, learning_rate: float) -> dict[str, float]:
-        positions, values, explored = self._play(self.settings.rollout_steps, self._parallel)
-        self._positions = positions.reshape(-1)
-        is_over = positions["player"] == OVER
-        self.games += int(is_over.sum())
-        targets = lambda_returns(values, is_over, explored, self.settings.trace_decay)
-        teaches = np.zeros_like(is_over)
-        teaches[:, :-1] = ~is_over[:, :-1] & ~explored[:, 1:]
+        self.steps += self._play(len(self._games), self._parallel)
+        self.games += int((self._positions["player"] == OVER).sum())
         self.optimizer.param_groups[0]["lr"] = learning_rate
-        loss = self._fit(positions.reshape(-1), targets.reshape(-1, self.game.players), np.flatnonzero(teaches))
-        return {"value_loss": loss}
+        rng, teaching = np.random.default_rng(self.seed(Stream.ORDER)), np.flatnonzero(self._steps["has_target"])
+        losses = [np.zeros(0, LOSSES)]
+        for _ in range(self.settings.epochs if len(teaching) else 0):
+            for chosen in np.array_split(rng.permutation(teaching), max(1, len(teaching) // self.settings.batch_size)):
+                losses.append(self._backward(chosen))
+                self.optimizer.step()
+        sums, count = np.concatenate(losses), max(1, self.settings.epochs * len(teaching))
+        return {"value_loss": sums["value"].sum() / count, "chance_loss": sums["chance"].sum() / count}
 
     def weights(self) -> dict[str, Array]:
-        return {"network": aligned(self._model.weights.detach().cpu().numpy())}
+        return {name: array.copy() for name, array in self._model.arrays().items()}
+
+    def checkpoint(self, weights: dict[str, Array], **notes: str) -> Checkpoint:
+        varied = {VARIED: str(self.settings.varied)} if self.settings.varied else {}
+        checkpoint = super().checkpoint(weights, **varied, **notes)
+        checkpoint.trained_for["encoder_versions"]["inputs"] = self._encoder.version
+        return checkpoint
 
     def games_in_play(self) -> dict[str, Array]:
         return {"games": self._games}
 
     def origin_of_nan(self) -> str | None:
-        game = self.game
+        game, positions = self.game, self._positions[self._setups == 0].reshape(-1)
         if compiled(game).supplies("inputs"):
             return f"the `inputs` kernel of {game.name}, or else in training at too high a --learning-rate"
-        for index, seat in np.ndindex(len(self._positions), game.players):
-            seen = State(game, self._positions[index : index + 1], []).observation(seat)
+        for index, seat in np.ndindex(len(positions), game.players):
+            seen = State(game, positions[index : index + 1], []).observation(seat)
             if len(faults := np.flatnonzero(~np.isfinite(seen))):
                 return f"out[{faults[0]}] of the `observe` kernel of {game.name}"
         return None
 
-    def _play(self, moves: int, parallel: ParallelFor) -> tuple[Array, Array, Array]:
-        game, shape = self.game, (self.settings.num_envs, moves)
-        played = np.empty(shape, self._games.dtype), np.empty((*shape, game.players), np.float32), np.empty(shape, bool)
-        rules = (compiled(game).rulebook, compiled(game).start, _SELF_PLAY.record(game), self.weights()["network"])
-        chance = (float(self.settings.exploration), self.seed(Stream.DEALS))
-        self.steps += parallel.run(
-            functools.partial(compiled(game).engine[self_play], *rules, self._games, *played, *chance), shape[0]
-        )
-        return played
+    def _build(self, encoder: Encoder, weights: Mapping[str, Array]) -> None:
+        self._encoder = encoder
+        self._engine = dataclasses.replace(_SELF_PLAY, inputs=encoder.older_kernel).engine(self.game)
+        self.network = self._model = ValueModel(weights, self.settings.threads).to(self.device)
+        self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
 
-    def _fit(self, positions: Array, targets: Array, teaching: Array) -> float:
-        rng, losses = np.random.default_rng(self.seed(Stream.ORDER)), []
-        for _ in range(self.settings.epochs if len(teaching) else 0):
-            for chosen in np.array_split(rng.permutation(teaching), max(1, len(teaching) // self.settings.batch_size)):
-                loss = torch.nn.functional.mse_loss(
-                    self._model(positions, chosen), torch.from_numpy(targets[chosen]).to(self.device)
-                )
-                self.optimizer.zero_grad()
-                loss.backward()
-                self.optimizer.step()
-                losses.append(loss.item())
-        return float(np.mean(losses or [0.0]))
+    def _backward(self, chosen: Array) -> Array:
+        return self._model.backward(self._engine, self._rulebooks, self._positions.ravel(), self._steps.ravel(), chosen)
+
+    def _play(self, games: int, parallel: ParallelFor) -> int:
+        """Play on in that many of the games, and return the number of decisions."""
+        setups = (self._rulebooks, self._starts, self._searches, self._setups)
+        played = (as_matrix(self._model.arrays()), self._games, self._positions, self._steps)
+        rest = (float(self.settings.exploration), float(self.settings.trace_decay), self.seed(Stream.DEALS))
+        return parallel.run(functools.partial(self._engine[self_play], *setups, *played, *rest), games)

@@ -91,7 +91,11 @@ def test_shipped_weights_are_small_and_say_how_they_were_made(name, bot):
     ("spec", "game", "message"),
     [
         ("ppo", Maori(players=3), r"players=2, not 3.*experiments.train maori --players 3$"),
-        ("champion", PieceMaker(chains="longest"), r"experiments.train piecemaker --algo mcts --chains longest$"),
+        (
+            "champion:version=1",
+            PieceMaker(chains="longest"),
+            r"experiments.train piecemaker --algo mcts --chains longest$",
+        ),
         ("champion", ConnectFour(), "no champion is shipped"),
         (SHIPPED, PieceMaker(), "game='maori', not 'piecemaker'"),
         (SHIPPED, Maori(components=DATA / "maori-small.toml"), "another component set.*--components FILE"),
@@ -137,10 +141,10 @@ def test_a_new_version_of_one_encoder_refuses_only_the_agents_that_read_it():
         name = "other maori"
 
         def setup(self):
-            return dataclasses.replace(super().setup(), encoder_versions={"inputs": 1})
+            return dataclasses.replace(super().setup(), encoder_versions={"inputs": 7}, older_inputs={})
 
     game = NewInputs()
     game.name = "maori"
     agents.make(SHIPPED).check(game)
-    with pytest.raises(ValueError, match="version of `inputs`=0, not 1"):
+    with pytest.raises(ValueError, match="version of `inputs`=0, not 7"):
         agents.make(SHIPPED.with_name("champion.safetensors")).check(game)

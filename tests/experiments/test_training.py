@@ -15,7 +15,6 @@ from support import DATA, GAMES, decisions, environment, every_variant, run_pyth
 
 import agents
 from agents.checkpoints import Checkpoint
-from agents.value.model import ValueModel
 from experiments.games import BUILT_IN
 from experiments.train import Settings, run
 from experiments.training.loop import one_torch_thread
@@ -187,24 +186,3 @@ def test_a_run_with_one_damaged_byte_is_not_resumed(tmp_path):
     (folder / "resume.safetensors").write_bytes(content)
     with pytest.raises(ValueError, match="resume.safetensors is damaged"):
         run(Settings("piecemaker", out=folder, resume=True, steps=200))
-
-
-def test_the_value_network_is_the_same_in_torch_and_in_the_kernels_and_its_gradient_is_right(tmp_path):
-    game = Maori(players=3)
-    model, state = ValueModel(game, seed=0), decisions(game, 0)[20]
-    Checkpoint.of(game, "mcts", 0, {"network": model.weights.detach().numpy()}).save(tmp_path / "agent.safetensors")
-    action, mover = game.parse_action("sail 1 pass"), state.player
-    while not state.action_mask()[action]:
-        state.play(state.legal_moves()[0])
-        mover = state.player
-    played = agents.make(f"{tmp_path}:sims=0").analyse(state)[action].value
-    state.play(action)
-
-    def value():
-        return model(state.position, np.zeros(1, int))[0, mover]
-
-    assert value().item() == pytest.approx(played, abs=1e-5)
-    value().backward()
-    before, step = value().item(), 1e-3 * model.weights.grad / model.weights.grad.norm()
-    model.weights.data += step
-    assert value().item() - before == pytest.approx((step * model.weights.grad).sum().item(), rel=0.03)

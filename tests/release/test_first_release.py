@@ -12,6 +12,7 @@ import pytest
 from safetensors.numpy import load_file
 from support import DATA
 
+from agents.shipped import using_versions
 from experiments import cli, tournament, train
 from tilecore import read_records
 
@@ -75,7 +76,8 @@ RECORDS = list(read_records(RELEASE / "bots.jsonl"))
 def test_the_bots_play_move_for_move(tmp_path, first):
     released = RECORDS[first : first + 2]
     game, bots, seed = released[0].game, released[0].bots, released[0].seed
-    tournament.run(tournament.Settings(game, bots, games=2, seed=seed, out=tmp_path, workers=1, quiet=True))
+    with using_versions({"champion": 1, "ppo": 1}):  # Their names, which seed the bots, give no version.
+        tournament.run(tournament.Settings(game, bots, games=2, seed=seed, out=tmp_path, workers=1, quiet=True))
     assert [record.moves for record in read_records(tmp_path / "games.jsonl")] == [each.moves for each in released]
 
 

@@ -11,7 +11,7 @@ from tilecore.options import plain
 
 
 def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    return f"--{name.removesuffix('_').replace('_', '-')}"  # The field for `--from` cannot have that name.
 
 
 def flags(values: Mapping[str, Any]) -> list[str]:
