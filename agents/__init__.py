@@ -1,7 +1,8 @@
 """Bots for any game. Only the names in `__all__` are public."""
 
+from agents.assessing import Outlook, assess
 from agents.base import Agent, Rating
 from agents.search.batched import Search
 from agents.specs import make
 
-__all__ = ["Agent", "Rating", "Search", "make"]
+__all__ = ["Agent", "Outlook", "Rating", "Search", "assess", "make"]

@@ -19,7 +19,7 @@ MODULES = {
         popcount run""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
-    "agents": "Agent Rating Search make",
+    "agents": "Agent Outlook Rating Search assess make",
     "experiments.train": "Result Settings run",
     "experiments.tournament": "Results Settings read_results run",
     "experiments.sweep": "Results Settings run",

@@ -1,0 +1,92 @@
+"""The value network's training, on a game of dice, whose best play is known."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from support import DATA
+
+import agents
+from agents.checkpoints import Checkpoint
+from experiments.games import make_game
+from experiments.train import Settings, run
+from experiments.training.value import ValueTrainer
+
+DICE = f"{DATA / 'arena' / 'dice.py'}:Dice"
+TINY = {"num_envs": 8, "rollout_steps": 8, "eval_games": 2}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    settings = Settings(DICE, algo="value", steps=60_000, num_envs=32, batch_size=128, eval_games=2)
+    return run(dataclasses.replace(settings, out=tmp_path_factory.mktemp("dice"))).folder
+
+
+def test_the_gradient_is_that_of_the_loss():
+    game = make_game("piecemaker", {"players": 3})
+    trainer = ValueTrainer(game, Settings("piecemaker", algo="value", **TINY).completed(game))
+    for _ in range(8):
+        trainer.update(0.005)
+    trainer._steps["values"] = np.random.default_rng(0).uniform(0, 0.2, trainer._steps["values"].shape)
+    trainer._steps["chances"][..., :3] = (0.7, 0.2, 0.1)
+    chosen = np.flatnonzero(trainer._steps["has_target"])
+
+    def loss():
+        sums = trainer._backward(chosen)
+        return (sums["value"].sum() / 2 + 0.1 * sums["chance"].sum() / game.players) / len(chosen)
+
+    for weights, rows in [(trainer.network.chance, slice(None))] + [
+        (trainer.network.weights, slice(*ends)) for ends in ((0, 64), (64, 128), (128, 131), (131, None))
+    ]:
+        loss()
+        slope = weights.grad[rows].clone()
+        step = 1e-3 * slope / slope.norm()
+        weights.data[rows] += step
+        above = loss()
+        weights.data[rows] -= 2 * step
+        assert (above - loss()) / 2e-3 == pytest.approx(slope.norm().item(), rel=0.03)
+
+
+def test_assess_plays_the_last_roll_out_exactly(trained):
+    game = make_game(DICE, {})
+    state = game.replay(["roll 6", "top", "roll 4", "top", "roll 3", "bottom", "roll 1"])
+    outlooks = agents.assess(state, trained)
+    assert list(outlooks) == [game.parse_action("bottom"), game.parse_action("top")]
+    assert np.array(list(outlooks.values())) == pytest.approx(np.array([(0.5, 0), (0, -5)]), abs=1e-4)
+
+
+def test_assess_foresees_the_draws(trained):
+    """After 10 points against 5, the other seat's roll is worth 4, 5 or 6 with equal odds."""
+    game = make_game(DICE, {})
+    state = game.replay(["roll 6", "top", "roll 5", "top", "roll 4"])
+    outlooks = agents.assess(state, f"{trained}:sims=1200")
+    assert outlooks[game.parse_action("top")] == pytest.approx((1 / 2, 0), abs=0.03)
+    assert outlooks[game.parse_action("bottom")] == pytest.approx((1 / 6, -1), abs=0.03)
+
+
+@pytest.mark.parametrize("algo", ["value", "ppo"])
+def test_from_takes_the_weights_and_the_algorithm_under_other_options(tmp_path, algo):
+    first = run(Settings(DICE, algo=algo, steps=64, out=tmp_path / "first", **TINY)).folder
+    before = Checkpoint.load(first)
+    settings = Settings(DICE, {"players": 3}, from_=first, steps=64, seed=5, out=tmp_path / "second", **TINY)
+    after = Checkpoint.load(run(settings).folder)
+    assert (after.algo, after.trained_for["options"]) == (before.algo, {"players": 3})
+    assert f"--from {first}" in after.notes["command"]
+    assert all(np.abs(after.tensors[name] - array).max() < 0.01 for name, array in before.tensors.items())
+
+    (first / "agent.safetensors").unlink()
+    assert run(Settings(DICE, out=settings.out, resume=True, steps=200)).steps >= 200
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"from_": "greedy"}, "no weights to train"),
+        ({"from_": "champion"}, "no champion is shipped"),
+        ({"algo": "ppo"}, "another kind of network"),
+        ({"varied": 0.5}, "--varied needs `draw_options`"),
+    ],
+)
+def test_what_cannot_be_trained_from_is_refused(trained, tmp_path, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        run(Settings(DICE, **{"from_": trained, **keywords}, steps=64, out=tmp_path / "run", **TINY))
