@@ -19,10 +19,19 @@ def percent(share: float) -> str:
 
 
 class Axis:
-    """Calling it gives a value's place, from `start` for the lowest tick to `end` for the highest."""
+    """Calling it gives a value's place, from `start` for the lowest tick to `end` for the highest.
+
+    A `tight` one ends at the highest value instead.
+    """
 
     def __init__(
-        self, values: Iterable[float], start: float, end: float, label: Callable[[float], str] = compact
+        self,
+        values: Iterable[float],
+        start: float,
+        end: float,
+        label: Callable[[float], str] = compact,
+        *,
+        tight: bool = False,
     ) -> None:
         known = list(values) or [0, 1]
         low, high = min(known), max(known)
@@ -33,12 +42,12 @@ class Axis:
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough * 0.999)
         self._ticks = [count * step for count in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        self._low, self._high = self._ticks[0], high if tight else self._ticks[-1]
         self.start, self.end, self._label = start, end, label
 
     def __call__(self, value: float) -> float:
-        low, high = self._ticks[0], self._ticks[-1]
-        return self.start + (value - low) / (high - low) * (self.end - self.start)
+        return self.start + (value - self._low) / (self._high - self._low) * (self.end - self.start)
 
     def ticks(self) -> list[tuple[float, str]]:
         """Each tick's place and label."""
-        return [(self(tick), self._label(tick)) for tick in self._ticks]
+        return [(self(tick), self._label(tick)) for tick in self._ticks if tick <= self._high]

@@ -11,7 +11,7 @@ from tilecore.drawing import svg
 from tilecore.drawing.svg import FADED_INK, INK, Box
 
 Point = tuple[float, float]
-_DATA, _BAND, _GRID = "#1f6fb2", "#c9def0", "#e4e6e8"
+_DATA, _BAND, GRID = "#1f6fb2", "#c9def0", "#e4e6e8"
 _MOST_DOTS, _MOST_BARS = 40, 60
 
 
@@ -40,7 +40,7 @@ def curve(
             width,
             height,
             title,
-            *(svg.line(course([(across.start, y), (across.end, y)]), _GRID) for y, _ in up.ticks()),
+            *(svg.line(course([(across.start, y), (across.end, y)]), GRID) for y, _ in up.ticks()),
             *(svg.text(across.start - 8, y, words, 12, FADED_INK, "end") for y, words in up.ticks()),
             *(svg.text(x, up.start + 14, words, 12, FADED_INK) for x, words in across.ticks()),
             svg.text((across.start + across.end) / 2, height - 10, "steps", 12, FADED_INK),
@@ -100,5 +100,5 @@ class Strips:
         return self._strip(height, "A histogram and its mean", *bars, middle)
 
     def _strip(self, height: int, description: str, *parts: str) -> Markup:
-        grid = (svg.line(course([(x, 0), (x, height)]), _GRID) for x, _ in self._axis.ticks())
+        grid = (svg.line(course([(x, 0), (x, height)]), GRID) for x, _ in self._axis.ticks())
         return Markup(svg.document(self._WIDTH, height, description, *grid, *parts))
