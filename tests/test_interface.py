@@ -24,6 +24,7 @@ MODULES = {
     "experiments.tournament": "Results Settings read_results run",
     "experiments.sweep": "Results Settings run",
     "experiments.compare": "Results Settings run",
+    "experiments.review": "Settings run",
     "experiments.reports": "write_tournament_report write_training_report",
 }
 GAME = """name kernels observation_version component_format players options num_actions
