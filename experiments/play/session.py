@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agents import Agent
+from agents import Agent, assess
 from agents.specs import pinned
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.dependencies import versions_in_use
@@ -115,9 +115,14 @@ class Session:
     def hints(self) -> list[Hint]:
         """The adviser's best moves, best first."""
         self._expect_person()
+        agent, name = self.adviser.agent, self.game.action_name
         with self.adviser.blamed():
-            analysis = self.adviser.agent.analyse(self.state)
-        return [Hint(self.game.action_name(max(analysis, key=analysis.__getitem__)))]
+            try:
+                outlooks = assess(self.state, agent)
+            except ValueError:  # It has no value network.
+                analysis = agent.analyse(self.state)
+                return [Hint(name(max(analysis, key=analysis.__getitem__)))]
+        return [Hint(name(action), outlook.win_chance) for action, outlook in list(outlooks.items())[:_HINTS]]
 
     def record(self) -> Record:
         return Record.from_state(self.state, self._recorded_names, seed=self._schedule.seed, deal=self._deal)

@@ -299,14 +299,18 @@ def test_a_bots_move_is_asked_for_again(page, fail):
         assert len(session.played) == 2 and page.text_content("#error") == ""
 
 
-def test_a_hint_lights_its_berth_and_tile_and_gives_the_price(page):
-    with playing(page, "maori") as session:
+@pytest.mark.parametrize(
+    ("adviser", "chances"), [("greedy", 0), pytest.param("champion:sims=8", 3, marks=pytest.mark.slow)]
+)
+def test_a_hint_lights_its_berth_and_tile_with_the_price_and_any_chance(page, adviser, chances):
+    with playing(page, "maori", hints=adviser) as session:
         page.click("#hint")
         move = page.get_attribute("#hints button", "data-move")
         (berth,) = [step for step in session.game.choices(session.state) if move in [each.name for each in step.then]]
         lit = page.eval_on_selector_all(".spot.hinted", "(spots) => spots.map((spot) => spot.dataset.name)")
         assert lit == [berth.name, move]
-        expect(page.locator("#hints button")).to_contain_text(page.text_content(".spot.move.hinted .note"))
+        assert page.text_content("#hints").count("% to win") == chances
+        expect(page.locator("#hints button").first).to_contain_text(page.text_content(".spot.move.hinted .note"))
         for words, part in (("volcano", "#rules"), ("Wreath", "#key"), ("start the ship", "#recent")):
             expect(page.locator(part)).to_contain_text(words)
 

@@ -182,6 +182,17 @@ def test_a_game_that_is_finished_again_keeps_its_one_place_in_the_file():
     assert "game 1 of" in first.notice and path.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
+def test_a_bot_with_a_value_network_hints_with_the_chance_of_winning(monkeypatch, capsys):
+    session = start_session(settings(hints="champion:sims=8"))
+    best = list(agents.assess(session.state, "champion:sims=8").items())[:3]
+    hints = post(make_app(session).test_client(), "/hint").json["moves"]
+    assert hints == [{"move": session.game.action_name(action), "win_chance": each.win_chance} for action, each in best]
+    assert f"{hints[0]['move']}: {hints[0]['win_chance']:.0%} to win" in typed(
+        monkeypatch, capsys, ["hint"], hints="champion:sims=8"
+    )
+
+
 def test_a_record_says_which_version_of_a_shipped_bot_played():
     session = start_session(settings(against=("ppo",)))
     newest = shipped_versions(session.game, "ppo")[-1]
