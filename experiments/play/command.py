@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import agents
 from agents.specs import as_text
+from agents.value.agent import ValueAgent
 from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from experiments.games import checked_game, game_class, read_position
 from experiments.play.archive import Archive
@@ -60,6 +61,13 @@ def _default_opponent(game: Game) -> str:
         return "mcts"
 
 
+def _reviewer(game: Game, adviser: Bot) -> str | None:
+    """A review takes a bot with a value network."""
+    if _default_opponent(game) == "champion":
+        return "champion"
+    return adviser.name if isinstance(adviser.agent, ValueAgent) else None
+
+
 def _first_position(settings: Settings) -> State:
     if settings.position is None:
         return checked_game(settings.game, settings.options).new()
@@ -88,7 +96,8 @@ def start_session(settings: Settings) -> Session:
     if len(specs) <= 1:
         specs = (specs or [_default_opponent(game)]) * (game.players - 1)
     opponents = [_bot(spec, game) for spec in specs]
-    return Session(start, seat, opponents, _bot(as_text(settings.hints or specs[0]), game), seed, archive)
+    adviser = _bot(as_text(settings.hints or specs[0]), game)
+    return Session(start, seat, opponents, adviser, _reviewer(game, adviser), seed, archive)
 
 
 def run(settings: Settings) -> None:

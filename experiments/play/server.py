@@ -1,6 +1,6 @@
 """Playing in a browser: a server on loopback that holds the game.
 
-GET  /, /game, /record               the page, the position, and the record so far
+GET  /, /game, /record, /review      the page, the position, the record so far, and a finished game's review
 POST /move, /bot, /undo, /new, /hint {"revision": ...}, and "move" for /move
 
 A revision names one position of one session, so a repeated or late request changes nothing.
@@ -21,6 +21,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from experiments.pages.templating import describe, render
 from experiments.play.session import BotFailure, OutOfTurn, Session
 from experiments.play.view import key, view
+from experiments.review import page_of
 from tilecore import IllegalMove
 from tilecore.checks import brief
 from tilecore.formats.records import describe_components
@@ -29,7 +30,7 @@ HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 1024
 _STATUSES: dict[type[Exception], int] = {OutOfTurn: 409, IllegalMove: 422, BotFailure: 500}
 _POLICY = (
-    "default-src 'none'; script-src 'nonce-{}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:; "
+    "default-src 'none'; script-src {}; style-src 'unsafe-inline'; connect-src 'self'; img-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
@@ -49,6 +50,19 @@ class _Routes:
             line = self._session.record().to_json() + "\n"
         attachment = {"Content-Disposition": "attachment; filename=game.jsonl"}
         return Response(line, mimetype="application/jsonl", headers=attachment)
+
+    def review(self) -> Response:
+        with self._lock:
+            record, reviewer = self._session.record(), self._session.reviewer
+            if not self._session.can_review:
+                raise OutOfTurn("a review needs a finished game, and a bot with a value network")
+        try:  # It takes some seconds, during which play may go on.
+            page = page_of(record, str(reviewer))
+        except ValueError as error:
+            raise BotFailure(f"{reviewer} could not review the game: {error}") from error
+        # Its scripts have no nonce, so the sandbox gives it an origin that this server refuses.
+        policy = _POLICY.format("'unsafe-inline'") + "; sandbox allow-scripts"
+        return Response(page, headers={"Content-Security-Policy": policy})
 
     def hint(self) -> dict[str, Any]:
         fields = _fields()
@@ -122,7 +136,7 @@ def make_app(session: Session) -> Flask:
         options = describe(game.options, describe_components(game))
         lessons = {"rules": session.guide.rules(), "key": key(session)}
         html = render("play.html", title=f"Play {game.name}", subtitle=options, nonce=nonce, **lessons)
-        return Response(html, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+        return Response(html, headers={"Content-Security-Policy": _POLICY.format(f"'nonce-{nonce}'")})
 
     @app.after_request
     def keep_private(response: Response) -> Response:
@@ -131,6 +145,7 @@ def make_app(session: Session) -> Flask:
 
     app.get("/game")(routes.game)
     app.get("/record")(routes.record)
+    app.get("/review")(routes.review)
     app.post("/hint")(routes.hint)
     app.post("/move", endpoint="move")(lambda: routes.change(session.play, ("move",)))
     app.post("/bot", endpoint="bot")(lambda: routes.change(session.play_bot))

@@ -47,10 +47,17 @@ class Session:
     """Chance plays at once, so `state` always waits for the person or a bot, or is over."""
 
     def __init__(
-        self, start: State, seat: int, opponents: Sequence[Bot], adviser: Bot, seed: int, archive: Archive
+        self,
+        start: State,
+        seat: int,
+        opponents: Sequence[Bot],
+        adviser: Bot,
+        reviewer: str | None,
+        seed: int,
+        archive: Archive,
     ) -> None:
         self.game = game = start.game
-        self._start, self.seat, self.adviser = start, seat, adviser
+        self._start, self.seat, self.adviser, self.reviewer = start, seat, adviser, reviewer
         specs = [bot.name for bot in opponents]
         specs.insert(seat, PERSON)
         versions = versions_in_use(game, specs)
@@ -69,6 +76,10 @@ class Session:
     @property
     def can_undo(self) -> bool:
         return self._last_own() >= 0
+
+    @property
+    def can_review(self) -> bool:
+        return self.state.is_over and self.reviewer is not None
 
     @property
     def played(self) -> list[tuple[int, str]]:

@@ -71,4 +71,5 @@ def view(session: Session) -> dict[str, Any]:
         "scores": score_table(session.state),
         "moves": session.played,
         "can_undo": session.can_undo,
+        "can_review": session.can_review,
     }

@@ -315,6 +315,19 @@ def test_a_hint_lights_its_berth_and_tile_with_the_price_and_any_chance(page, ad
             expect(page.locator(part)).to_contain_text(words)
 
 
+@pytest.mark.slow
+def test_a_finished_game_opens_its_review(page):
+    with playing(page, "piecemaker") as session:
+        expect(page.locator("#review")).to_be_hidden()
+        while not session.state.is_over:
+            session.play_bot() if session.is_bots_turn else session.play(session.hints()[0].move)
+        page.reload()
+        with page.expect_popup() as popup:
+            page.click("#review a")
+        popup.value.wait_for_selector(".picture svg", timeout=PATIENCE_MS)  # Its script draws this.
+        expect(popup.value.locator("body")).to_contain_text("human")
+
+
 def test_a_page_that_is_behind_catches_up(page):
     with playing(page, "piecemaker") as session:
         page.request.post(page.url + "move", data={"revision": page.evaluate("() => view.revision"), "move": "take 2"})

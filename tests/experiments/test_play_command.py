@@ -193,6 +193,13 @@ def test_a_bot_with_a_value_network_hints_with_the_chance_of_winning(monkeypatch
     )
 
 
+def test_only_a_finished_game_with_a_bot_to_review_it_offers_a_review(client):
+    assert not client.get("/game").json["can_review"] and client.get("/review").status_code == 409
+    for game, is_offered in (("piecemaker", True), (f"{PEBBLES}:Plain", False)):
+        finish(session := start_session(settings(game, ("random",))))
+        assert make_app(session).test_client().get("/game").json["can_review"] == is_offered
+
+
 def test_a_record_says_which_version_of_a_shipped_bot_played():
     session = start_session(settings(against=("ppo",)))
     newest = shipped_versions(session.game, "ppo")[-1]

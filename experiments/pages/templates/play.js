@@ -63,6 +63,7 @@ function showView(latest) {
   byId("hints").replaceChildren();
   choose(view.choices.find(isStep));
   byId("help").textContent = view.notice || help();
+  byId("review").hidden = !view.can_review;
   showNews();
   showScores(root, view.names, view.scores);
   showMoves(root, view.moves);
