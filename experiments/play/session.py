@@ -1,11 +1,11 @@
 """One person's games against bots. The browser and the terminal are two faces of this."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agents import Agent, assess
-from agents.specs import pinned
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.dependencies import versions_in_use
 from experiments.play.archive import Archive
@@ -60,9 +60,8 @@ class Session:
         self._start, self.seat, self.adviser, self.reviewer = start, seat, adviser, reviewer
         specs = [bot.name for bot in opponents]
         specs.insert(seat, PERSON)
-        versions = versions_in_use(game, specs)
         self.names = bot_names(specs)
-        self._recorded_names = bot_names([pinned(spec, versions) for spec in specs])
+        self._versions = {name: version for name, version in versions_in_use(game, specs).items() if version > 1}
         self.guide = guide_to(game, seat, self.names)
         self._bots = dict(zip((other for other in range(game.players) if other != seat), opponents, strict=True))
         self._schedule = Schedule(self.names, game.players, seed)  # So the deals are those of a tournament.
@@ -136,7 +135,8 @@ class Session:
         return [Hint(name(action), outlook.win_chance) for action, outlook in list(outlooks.items())[:_HINTS]]
 
     def record(self) -> Record:
-        return Record.from_state(self.state, self._recorded_names, seed=self._schedule.seed, deal=self._deal)
+        record = Record.from_state(self.state, self.names, seed=self._schedule.seed, deal=self._deal)
+        return dataclasses.replace(record, versions=self._versions or None)
 
     def save(self) -> None:
         """Put the game in the archive, which keeps one record of it: the latest. `notice` says how that went."""

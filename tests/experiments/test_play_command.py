@@ -201,9 +201,10 @@ def test_only_a_finished_game_with_a_bot_to_review_it_offers_a_review(client):
 
 
 def test_a_record_says_which_version_of_a_shipped_bot_played():
-    session = start_session(settings(against=("ppo",)))
-    newest = shipped_versions(session.game, "ppo")[-1]
-    assert session.record().bots == ["human", f"ppo:version={newest}"] and session.names[1] == "ppo"
+    session = start_session(settings("maori", ("champion",)))
+    record, newest = session.record(), shipped_versions(session.game, "champion")[-1]
+    assert record.bots == ["human", "champion"] and record.versions == ({"champion": newest} if newest > 1 else None)
+    assert start_session(settings("maori", ("champion:version=1",))).record().versions is None
 
 
 def test_a_file_that_cannot_be_written_does_not_lose_the_game():
