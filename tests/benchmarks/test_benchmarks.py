@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from benchmarks import duel, workloads
 from benchmarks.__main__ import Settings, run
 from benchmarks.connect_four import ConnectFour
 from benchmarks.measuring import interleave
+from benchmarks.strength.chances import gaps
 
 
 def test_both_sides_rollouts_are_the_same_work():
@@ -45,3 +47,8 @@ def test_the_ladder_is_written_as_json(tmp_path):
     for ladder in json.loads((tmp_path / "ladder.json").read_text())["ladders"].values():
         assert [row["bot"] for row in ladder] == ["greedy", "random"]
         assert ladder[1]["elo"]["high"] < ladder[0]["elo"]["value"] == 0
+
+
+def test_a_gap_is_between_a_bins_mean_chance_and_its_wins():
+    stated, happened = np.array([0.02, 0.08, 0.55, 0.55, 1.0]), np.array([0, 0, 1, 0.5, 1])
+    assert gaps(stated, happened) == pytest.approx([0.05, 0.2, 0])

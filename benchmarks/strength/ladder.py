@@ -8,7 +8,7 @@ from benchmarks.measuring import show
 from experiments import tournament
 from experiments.games import BUILT_IN
 
-LADDER = ("random", "greedy", "mcts", "ppo", "champion")
+LADDER = ("random", "greedy", "mcts", "ppo", "champion:version=1", "champion")
 
 
 def _ladder(game: str, bots: Sequence[str], games: int, seed: int) -> list[dict[str, Any]]:
