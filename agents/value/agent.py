@@ -30,11 +30,13 @@ TREE_SEARCH = Parameters(
     exploration=0.1, width=8, window=0.15, temperature=0.05, horizon=2, rollout_width=12, follow_ups=5,
     win_weight=0.25, margin_weight=1.0, prior_visits=4,
 )  # fmt: skip
+# Nor do these, once a champion that plays by them is released.
 ROLLOUT_SEARCH = dataclasses.replace(
     TREE_SEARCH, root=BY_ROLLOUTS,
     width=8, window=0.15, root_width=24, rollout_width=4, follow_ups=6, slack=0.04,
-    shallow_rounds=16, chance_weight=0.0,
+    shallow_rounds=16, chance_weight=0.7,
 )  # fmt: skip
+_NO_SEARCH = dataclasses.replace(ROLLOUT_SEARCH, slack=0.1)  # No rollout will correct a move that was pruned.
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class ValueAgent(Searcher):
         """Without chance, every rollout of a move would be the same game."""
         network, has_chance = self.__value_network__(game), any(compiled(game).setup.outcome_names)
         if "chance" in network.weights and has_chance and self._budget.exploration is None:
-            return network.runner(RolloutRunner, game, ROLLOUT_SEARCH)
+            return network.runner(RolloutRunner, game, ROLLOUT_SEARCH if self._budget.sims else _NO_SEARCH)
         if self._budget.threads > 1:
             raise ValueError(
                 f"{self._checkpoint.origin} searches a tree here, on one thread: threads= needs a game with chance, "
