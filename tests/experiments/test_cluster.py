@@ -134,6 +134,7 @@ def write_home(tmp_path):
     return home
 
 
+@pytest.mark.slow
 def test_a_cluster_plays_the_same_games_with_no_shared_files_and_a_worker_killed(site, tmp_path, monkeypatch):
     home = write_home(tmp_path)
     shutil.copy(DATA / "maori-small.toml", home)

@@ -27,6 +27,7 @@ def trained(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("algo", "steps"), [("ppo", 30_000), ("alphazero", 15_000)])
+@pytest.mark.slow
 def test_it_learns(tmp_path, algo, steps):
     result = run(
         Settings(CONNECT_FOUR, algo=algo, network="mlp", steps=steps, num_envs=64, eval_games=400, out=tmp_path)
@@ -50,6 +51,7 @@ def test_a_resumed_run_ends_as_one_never_stopped_on_any_number_of_threads(tmp_pa
 
 
 @pytest.mark.parametrize("algo", ["ppo", "alphazero"])
+@pytest.mark.slow
 def test_conv_trains_with_chance_and_three_seats_and_then_searches(tmp_path, algo):
     run(Settings("maori", {"players": 3}, algo=algo, network="conv:channels=2", steps=64, out=tmp_path, **TINY))
     positions = Maori(players=3).positions(4)

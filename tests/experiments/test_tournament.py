@@ -86,6 +86,7 @@ def test_the_same_seed_gives_the_same_files_whatever_the_workers(tmp_path):
 
 
 @pytest.mark.parametrize("bots", [("greedy", "greedy", "random"), ("greedy", "random", "greedy")])
+@pytest.mark.slow
 def test_two_copies_of_a_bot_rate_the_same_beside_a_weak_one(tmp_path, bots):
     results = play(tmp_path, bots, "piecemaker", games=900, options={"players": 3})
     copy = results.standing("greedy#2")
@@ -286,6 +287,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
 
 @posix_only
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.slow
 def test_a_request_to_stop_writes_the_standings_and_says_how_to_resume(tmp_path, name):
     games = tmp_path / "games.jsonl"
     arguments = ["maori", "greedy", "random", "--games", "100000", "--workers", "2", "--out", tmp_path]

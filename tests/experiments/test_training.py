@@ -65,6 +65,7 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
         pytest.param(CONNECT_FOUR, "mcts", 600_000, "random", 0.8, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_it_learns(tmp_path, game, algo, steps, opponent, least):
     result = run(Settings(game, algo=algo, steps=steps, num_envs=64, batch_size=256, eval_games=200, out=tmp_path))
     assert result.against[opponent].win_rate >= least
@@ -106,6 +107,7 @@ def test_neighbouring_seeds_share_no_deal():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one child")
+@pytest.mark.slow
 def test_ctrl_c_saves_and_says_how_to_resume(tmp_path):
     command = [sys.executable, "-m", "experiments.train", "maori", "--num-envs", "8", "--out", tmp_path]
     with subprocess.Popen(

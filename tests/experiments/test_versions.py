@@ -21,6 +21,7 @@ OLD, NEW = "take 1", "take 2"
 
 
 @pytest.mark.parametrize("first", WITH_SHIPPED_BOTS, ids=lambda first: " ".join(RELEASED[first].bots))
+@pytest.mark.slow
 def test_version_1_plays_as_the_release_did(tmp_path, first):
     released = RELEASED[first : first + 2]
     game, seed = released[0].game, released[0].seed

@@ -199,6 +199,7 @@ def result_or_clear_error(make):
 @pytest.mark.parametrize("name", BUILT_IN)
 @QUICK
 @given(data=st.data(), value=VALUES)
+@pytest.mark.slow
 def test_any_value_anywhere_gives_a_game_or_a_clear_error(name, data, value):
     table = inner = tomllib.loads(small(name))
     while True:
@@ -213,6 +214,7 @@ def test_any_value_anywhere_gives_a_game_or_a_clear_error(name, data, value):
 @pytest.mark.parametrize("name", BUILT_IN)
 @QUICK
 @given(start=st.integers(0, 950), length=st.integers(0, 30), junk=st.binary(max_size=4))
+@pytest.mark.slow
 def test_any_damage_gives_a_game_or_a_clear_error(tmp_path_factory, name, start, length, junk):
     content = small(name).encode()
     result_or_clear_error(
