@@ -12,9 +12,8 @@ from maori_env.encoding import (
     relative,
     shaping,
     value_inputs,
-    variety,
 )
-from maori_env.engine import actions, notation, rules, scoring, tables
+from maori_env.engine import actions, notation, rules, scoring, tables, variety
 from maori_env.engine.components import FORMAT, MARKET_SPACES
 from maori_env.typed import reading, writing
 from maori_env.view import breakdown, choices, drawing, guide, text

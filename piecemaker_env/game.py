@@ -11,9 +11,8 @@ from piecemaker_env.encoding import (
     relative,
     shaping,
     value_inputs,
-    variety,
 )
-from piecemaker_env.engine import actions, notation, rules, scoring, tables
+from piecemaker_env.engine import actions, notation, rules, scoring, tables, variety
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
 from piecemaker_env.typed import reading, writing
