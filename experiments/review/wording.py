@@ -9,7 +9,8 @@ ACCOUNT_HEADINGS = ("Start", "Own moves", "Others' moves", "Luck", "Revision", "
 ON_LOSS = "A move's loss is the chance of winning that it gave away, compared with the best move."
 ON_ACCOUNTS = (
     "Each row leads from a seat's chance of winning at the first decision to its chance at the end. "
-    "Luck is the change across the draws. Revision is the reviewing bot's change of opinion where nothing was drawn."
+    "The columns between are sums over the whole game, so they can pass 100%. Luck is the change across the draws. "
+    "Revision is what the reviewing bot saw only on a second look, where nothing was drawn."
 )
 ON_MARGINS = "A margin is the expected final score less the best rival's, in points."
 ON_MEANS = (

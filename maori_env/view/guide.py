@@ -43,7 +43,8 @@ class MaoriGuide(Guide):
         if phase == SAILING:
             stored = ", or your stored tile" * any(move.endswith("unstore") for move in moves)
             return (
-                f"Choose a blue frame to sail to, then a yellow tile in its line{stored}. Its tag is the whole price."
+                f"Choose a blue frame to sail to, then a yellow tile in its line{stored}. "
+                "A yellow tag is the whole price."
             )
         if phase == REMOVING:
             return "Choose a tile on your board to throw away."

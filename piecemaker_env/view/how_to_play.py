@@ -13,7 +13,8 @@ def how_to_play(game: Game) -> dict[str, str]:
         "Chains": "A chain is a group of cells of one element, joined by their sides. It may branch, and span pieces.",
         "Your turn": (
             "Take one of the pieces on the table, and lay it on empty cells anywhere on your board. "
-            "You may turn it, but not flip it. Once laid, it stays."
+            "You may turn it, but not flip it. Once laid, it stays. "
+            "The list of moves names the top left corner of the piece's outline, and r1 is a quarter turn."
         ),
         "Hold": (
             "Instead of laying the piece you may keep it in your Hold, which has room for one. "
