@@ -81,6 +81,7 @@ def test_a_bool_option_passes_no_metavar_which_python_3_14_refuses(monkeypatch):
     assert cli.parse("", train.Settings, [GAME, "--no-misere"]).options == {"misere": False}
 
 
+@pytest.mark.slow
 def test_tuples_and_bools_survive_a_runs_files(command):
     Path("wide.py").write_text(PEBBLES + OPTIONS)
     flags = "--shape 4 5 --no-misere"
@@ -93,6 +94,7 @@ def test_tuples_and_bools_survive_a_runs_files(command):
     assert command(train, "wide.py:Wide --out run --resume --misere")[0] == 2
 
 
+@pytest.mark.slow
 def test_an_option_named_components_need_not_be_a_file(command):
     Path("wide.py").write_text(PEBBLES + OPTIONS)
     line = "wide.py:Parted random random --games 2 --workers 1 --out match"

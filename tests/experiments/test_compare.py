@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 from support import DATA
 
+from agents.algorithms import ALGORITHMS
 from benchmarks.intervals import Method, seed_intervals
 from experiments import cli
 from experiments.compare import Settings, run
@@ -141,11 +142,11 @@ def test_unfinished_runs_and_repeated_seeds_are_left_out_and_named(fake, compare
 
 
 def test_names_have_only_what_differs_and_a_missing_key_is_its_default(fake, compare):
-    older = fake(0.5, 1, threads=2, eval_games=7, options={"players": 2})
+    by_ppo, by_value = ({**ALGORITHMS[algo].defaults, "algo": algo, "steps": 400} for algo in ("ppo", "mcts"))
+    older = fake(0.5, 1, **by_ppo, threads=2, eval_games=7, options={"players": 2})
     config = json.loads((older / "config.json").read_text())
     (older / "config.json").write_text(json.dumps({key: config[key] for key in config.keys() - {"reward", "epochs"}}))
-    by_value = {"algo": "mcts", "epochs": 2, "batch_size": 512, "learning_rate": 0.002, "exploration": 0.03}
-    results = compare([fake(0.5, 0), older, fake(0.5, 0, opponent="self", **by_value)])
+    results = compare([fake(0.5, 0, **by_ppo), older, fake(0.5, 0, opponent="self", **by_value)])
     assert [row.seeds for row in results.summary] == [2, 1]
     assert [row.setting for row in results.summary] == ["algo=ppo", "algo=mcts"]
 

@@ -172,7 +172,7 @@ def test_a_batch_too_large_for_the_memory_is_refused_at_once(tmp_path, monkeypat
         uint8 = np.uint8
 
         def empty(size, dtype):
-            if size > 4e9:
+            if size > 2e9:
                 raise MemoryError
 
     monkeypatch.setattr("experiments.training.trainer.np", SmallMachine)

@@ -144,6 +144,7 @@ def test_a_script_may_change_but_for_what_its_class_is_made_of(monkeypatch):
 
 
 @pytest.mark.parametrize("command", [training, match])
+@pytest.mark.slow
 def test_a_folder_without_hashes_resumes_and_gains_them(command):
     command("own_game:Plain")
     Path("run/config.json").write_text(

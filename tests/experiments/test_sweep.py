@@ -41,6 +41,7 @@ def whole(tmp_path_factory):
     return run(Settings(GAME, vary={"learning_rate": [0.03, 0]}, out=folder, workers=1, quiet=True, **TINY))
 
 
+@pytest.mark.slow
 def test_two_settings_by_five_seeds_give_the_tables_that_compare_does(whole, tmp_path):
     assert [row[:3] for row in whole.summary] == [("learning_rate=0.03", "random", 5), ("learning_rate=0", "random", 5)]
     assert (whole.warnings, whole.failed) == ([], {})

@@ -92,6 +92,7 @@ def test_a_bot_that_iterates_over_a_set_plays_the_same_games_under_any_hash_seed
 @pytest.mark.parametrize(
     "number", [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGKILL")], ids=repr
 )
+@pytest.mark.slow
 def test_a_bots_subprocess_ends_with_the_tournament(number):
     arguments = ["maori", "unruly:Unruly:deed=employ", "random", "--move-seconds", "999", "--workers", "1", "--quiet"]
     with subprocess.Popen([sys.executable, "-m", "experiments.tournament", *arguments]) as event:

@@ -63,6 +63,7 @@ def pixels(*parts, width, height):
 
 
 @pytest.mark.parametrize("game", MAORI + PIECEMAKER, ids=repr)
+@pytest.mark.slow
 def test_every_position_is_one_size_of_svg_that_can_share_a_page(game):
     *_, last = positions(game)
     state, pictures = game.new(), [game.new().to_svg()]
