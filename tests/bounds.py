@@ -1,14 +1,19 @@
 """Runs the games, stepping, search and the network. `test_compiling` starts it with Numba's bounds checks on."""
 
+import random
+
 import numpy as np
 import pytest
+from reference import random_sets
 from support import DATA, GAMES, decisions, every_variant
 
 import agents
 from agents.checkpoints import Checkpoint
 from agents.search import runner
 from agents.value.agent import ValueAgent
-from agents.value.network import network_shape
+from agents.value.weights import encoder_of
+from experiments.train import Settings
+from experiments.training.value import ValueTrainer
 from piecemaker_env import PieceMaker
 from tilecore import kernel
 from tilecore.compiled import compiled
@@ -17,7 +22,20 @@ from tilecore.jit.simd import dot, load
 from tilecore.jit.stack import clone, local_array, local_record
 from tilecore.kernels.chance import deal, shuffle
 from tilecore.kernels.encoding import write_actions_row
-from tilecore.kernels.hooks import MAX_PILES, OVER, forecast, inputs, observe, observe_relative, play, score
+from tilecore.kernels.hooks import (
+    ACTION,
+    MAX_ACTIONS,
+    MAX_PILES,
+    OVER,
+    forecast,
+    guesses,
+    inputs,
+    legal,
+    observe,
+    observe_relative,
+    play,
+    score,
+)
 from tilecore.kernels.policies import greedy_action, random_action
 from tilecore.kernels.rng import RNG, seed_stream
 from tilecore.kernels.sparse import SPARSE_INPUTS
@@ -44,6 +62,9 @@ def play_and_look(rulebook, start, flat, relative, width, described, input_count
                 assert sparse.inputs[mark] < input_count
         if state.player == OVER:
             return total
+        if state.player >= 0:
+            actions, opinions = local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
+            guesses(rules, state, actions[: legal(rules, state, actions)], opinions)
         if state.player < 0:
             play(rules, state, deal(rules, state, streams))
         else:
@@ -56,7 +77,9 @@ def read_row(rulebook, start, matrix, row):
 
 
 for game_class in GAMES:
-    for game in every_variant(game_class):
+    draw, rng = compiled(game_class()).setup.draw_options, np.random.default_rng(0)
+    unusual = [game_class(components=getattr(random_sets, game_class.name)(random.Random(seed))) for seed in range(20)]
+    for game in [*every_variant(game_class), *unusual, *(game_class(**draw(rng)) for _ in range(10))]:
         width, actions = compiled(game).feature_count, game.num_actions
         flat, described = (
             np.zeros(compiled(game).observation_size, np.float32),
@@ -78,13 +101,17 @@ _, info = envs.reset(seed=0)
 for _ in range(60):
     *_, info = envs.step(info["action_mask"].argmax(axis=1))
 runner.MAX_NODES = 4200  # So the tree fills up.
-weights = np.random.default_rng(0).normal(0, 0.1, network_shape(game)).astype(np.float32)
+weights = np.random.default_rng(0).normal(0, 0.1, encoder_of(game).shape).astype(np.float32)
 for bot in (
     agents.make("mcts:sims=400,rollout=random"),
     agents.Search(lambda leaves: (leaves.action_mask() * 1.0, leaves.rewards()), sims=60, seed=0),
     ValueAgent(Checkpoint.of(game, "mcts", 0, {"network": weights}), {"sims": "60"}, 0),
+    champion := agents.make("champion:sims=60,threads=2", 0),
 ):
     assert all(bot.analyse(state) for state in decisions(game, 0))
+assert all(state.action_mask()[champion.act(state)] for state in decisions(game, 0))
+trainer = ValueTrainer(game, Settings("piecemaker", algo="value", varied=0.5, num_envs=8).completed(game))
+assert np.isfinite(trainer.update(1e-3)["value_loss"])
 
 checks = [
     lambda: run(play_and_look, game.new(), flat[:1], *arguments[1:], 0),

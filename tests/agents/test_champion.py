@@ -1,0 +1,104 @@
+"""The champion at any table, and its search."""
+
+import copy
+import random
+
+import numpy as np
+import pytest
+from reference import random_sets
+from support import decisions
+
+import agents
+from agents.value.agent import ROLLOUT_SEARCH
+from experiments.training.evaluation import evaluate
+from maori_env import Maori
+from piecemaker_env import PieceMaker
+from tilecore.compiled import compiled, component_data
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        Maori(players=5, variant="advanced", discard="board", rowing="after"),
+        Maori(players=3, variant="expert", board="atoll"),
+        PieceMaker(players=4, chains="longest"),
+    ],
+    ids=repr,
+)
+def test_it_plays_other_options_well(game):
+    assert evaluate(agents.make("champion:sims=0"), game, "greedy", 60, seed=0).win_rate > 0.7
+
+
+@pytest.mark.parametrize("game_class", [Maori, PieceMaker])
+def test_it_plays_sets_at_the_limits(game_class):
+    bot, wins = agents.make("champion:sims=0"), []
+    for seed in range(8):
+        game = game_class(components=getattr(random_sets, game_class.name)(random.Random(seed)))
+        wins.append(evaluate(bot, game, "greedy", 10, seed).win_rate)
+    assert np.mean(wins) > 0.6
+
+
+@pytest.mark.parametrize(("game_class", "key"), [(Maori, "tiles"), (PieceMaker, "pieces")])
+def test_the_order_of_a_component_file_means_nothing_to_it(game_class, key):
+    game, bot = game_class(), agents.make("champion:sims=0")
+    backwards = game_class(components={**component_data(game), key: component_data(game)[key][::-1]})
+    state, last = decisions(game, 0)[30], len(component_data(game)[key]) - 1
+    moves = [f"draw {last - int(move.split()[1])}" if move.startswith("draw") else move for move in state.moves]
+    ours, theirs = bot.analyse(state), bot.analyse(backwards.replay(moves))
+    assert np.array(list(theirs.values())) == pytest.approx(np.array(list(ours.values())), abs=1e-5)
+
+
+@pytest.mark.parametrize("game_class", [Maori, PieceMaker])
+def test_every_draw_of_options_is_a_game(game_class):
+    draw, rng = compiled(game_class()).setup.draw_options, np.random.default_rng(0)
+    assert len({game_class(**draw(rng)) for _ in range(30)}) > 15
+
+
+def test_threads_do_not_change_a_search():
+    states = decisions(PieceMaker(), 0)[:12]
+    alone, shared = (agents.make(f"champion:sims=60,threads={threads}", 3) for threads in (1, 3))
+    assert [alone.act(state) for state in states] == [shared.act(state) for state in states]
+    assert alone.analyse(states[5]) == shared.analyse(states[5])
+    with pytest.raises(ValueError, match="on one thread"):
+        agents.make("champion:version=1,threads=2").check(PieceMaker())
+
+
+def test_what_it_found_for_take_counts_for_place():
+    state, bot = decisions(PieceMaker(), 0)[0], agents.make("champion:sims=40", 0)
+    state.play(bot.act(state))
+    twin, fresh = copy.deepcopy(bot), agents.make("champion:sims=40", 0)
+
+    def carried_over(bot):
+        bot.act(state)
+        moves = bot._loaded[PieceMaker]._runner._moves()
+        return (moves["weight"] - moves["visits"] - ROLLOUT_SEARCH.prior_visits).sum()
+
+    assert carried_over(bot) == carried_over(twin) > 0 == carried_over(fresh)
+
+
+@pytest.mark.parametrize("game", [Maori(players=4), PieceMaker()], ids=repr)
+def test_assess_gives_every_move_an_outlook_with_the_best_first(game):
+    for state in decisions(game, 0)[10::23]:
+        outlooks = agents.assess(state, "champion:sims=8")
+        chances = [outlook.win_chance for outlook in outlooks.values()]
+        assert sorted(outlooks) == state.legal_actions().tolist()
+        assert chances == sorted(chances, reverse=True) and 0 <= chances[-1] <= chances[0] <= 1
+        assert outlooks == agents.assess(state, agents.make("champion:sims=8"))
+
+
+@pytest.mark.parametrize(("bot", "message"), [("greedy", "no value network"), ("ppo", "no value network")])
+def test_assess_needs_a_value_network_and_a_mover(bot, message):
+    with pytest.raises(ValueError, match=message):
+        agents.assess(decisions(Maori(), 0)[3], bot)
+    with pytest.raises(ValueError, match="chance's turn"):
+        agents.assess(Maori().new())
+
+
+@pytest.mark.slow
+def test_a_network_that_learned_no_chances_assesses_much_as_the_champion_does():
+    states = [state for seed in range(4) for state in decisions(PieceMaker(), seed)[:50:5]]
+    old, new = (
+        [max(agents.assess(state, f"champion:version={version},sims=0").values()).win_chance for state in states]
+        for version in (1, 2)
+    )
+    assert np.abs(np.subtract(old, new)).mean() < 0.08 < np.std(old)
