@@ -9,7 +9,7 @@ from piecemaker_env.engine.layout import ELEMENTS
 from tilecore.formats.components import total_count
 from tilecore.kernels.bitboards import MAX_SIDE
 
-_OWN_SETS = 0.7  # The share of the draws that do not keep the components.
+_OWN_SETS = 0.85  # The share of the draws that do not keep the components.
 _ODD_SETS = 0.3  # The share of those that reach for the limits of a component file.
 _STEPS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 
@@ -32,8 +32,11 @@ def _piece(rng: np.random.Generator, size: int, side: int, shares: Any, repeats:
 def _piles(rng: np.random.Generator, side: int, *, is_odd: bool) -> list[dict[str, Any]]:
     """Odd piles have few cards, and a longer chain may be worth less."""
     count = rng.integers(1 if is_odd else 2, 7)
-    lengths = rng.integers(int(not is_odd), side - 1) + np.cumsum(rng.integers(1, 3 if side < 6 else 4, count))
-    points = rng.integers(1, 9, count) if is_odd and rng.random() < 0.5 else np.cumsum(rng.integers(1, 7, count))
+    gaps = rng.integers(1, max(2, min(side, 2 * side // count + 1)), count, endpoint=True)
+    lengths = rng.integers(int(not is_odd), side - 2, endpoint=True) + np.cumsum(gaps)
+    steepness = rng.uniform(0.7, 3)
+    points = 1 + rng.uniform(8, 40) * (lengths / lengths[-1]) ** steepness * rng.uniform(0.8, 1.2, count)
+    points = rng.permutation(points) if is_odd and rng.random() < 0.3 else np.sort(points)
     most = 3 if is_odd else 10
     return [
         {
@@ -60,7 +63,7 @@ def _components(rng: np.random.Generator, base: dict[str, Any]) -> dict[str, Any
         "board_size": side,
         "pieces": [_piece(rng, size, side, shares, repeats) for size in sizes],
         "singles": [{"count": int(rng.integers(2, 4)), "element": letter} for letter in letters],
-        "piles": _piles(rng, side, is_odd=is_odd) if is_odd or rng.random() < 0.7 else base["piles"],
+        "piles": _piles(rng, side, is_odd=is_odd) if is_odd or rng.random() < 0.85 else base["piles"],
     }
 
 
