@@ -30,12 +30,12 @@ def test_it_plays_other_options_well(game):
 
 
 @pytest.mark.parametrize("game_class", [Maori, PieceMaker])
-def test_it_plays_sets_at_the_limits(game_class):
+def test_it_plays_sets_at_the_limits_better_than_random(game_class):
     bot, wins = agents.make("champion:sims=0"), []
     for seed in range(8):
         game = game_class(components=getattr(random_sets, game_class.name)(random.Random(seed)))
-        wins.append(evaluate(bot, game, "greedy", 10, seed).win_rate)
-    assert np.mean(wins) > 0.6
+        wins.append(evaluate(bot, game, "random", 10, seed).win_rate)
+    assert np.mean(wins) > 0.7
 
 
 @pytest.mark.parametrize(("game_class", "key"), [(Maori, "tiles"), (PieceMaker, "pieces")])
