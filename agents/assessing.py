@@ -20,6 +20,8 @@ from tilecore.positions import rows_of
 
 Bot = str | os.PathLike[str] | Agent
 _FITTING_GAMES, _FITTING_NOISE = 200, 0.03
+_SHARPENING = 0.1
+"""For each player beyond its usual number, a network's chances are too even by this power, as fitted at four."""
 _SCALES = np.geomspace(0.1, 20, 60)
 _fitted_scales: dict[tuple[Game, bytes], float] = {}
 
@@ -52,6 +54,7 @@ class Assessor:
             scale = _fitted_scales[key] = _fitted_scales.get(key) or _fitted_scale(quick)
             network = network._replace(weights={**weights, "chance": np.float32(scale) * weights["network"][OUTPUT]})
         self._runner = network.runner(RolloutRunner, game, ROLLOUT_SEARCH)
+        self._power = 1 + _SHARPENING * max(0, game.players - network.usual_players)
 
     def prospects(self, state: State, played: int | None = None, seed: int = 0) -> Prospects:
         """The action `played` is searched as fully as the best."""
@@ -62,6 +65,8 @@ class Assessor:
         chances /= chances.sum(axis=1, keepdims=True)
         by_winning = ROLLOUT_SEARCH.win_weight * (game.players * chances - 1) / (game.players - 1)
         margins = (opinions["values"][:, : game.players] - by_winning) * compiled(game).setup.typical_margin
+        chances **= self._power
+        chances /= chances.sum(axis=1, keepdims=True)
         order = np.lexsort((-margins[:, mover], -chances[:, mover]))
         return Prospects(actions[order], chances[order], margins[order])
 

@@ -55,6 +55,8 @@ class ValueNetwork(NamedTuple):
     weights: dict[str, Array]
     inputs: Callable[..., None] | None
     budget: Budget
+    usual_players: int
+    """In most of the games that it was trained on."""
 
     def runner(self, kind: type[AnyRunner], game: Game, search: Parameters) -> AnyRunner:
         return kind(game, dataclasses.replace(search, inputs=self.inputs), as_matrix(self.weights), self.budget)
@@ -82,7 +84,8 @@ class ValueAgent(Searcher):
         """`assess` looks for this."""
         self._checkpoint.check(game, "inputs")
         encoder = encoder_of(game, self._checkpoint)
-        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._budget)
+        players = self._checkpoint.trained_for["options"].get("players", game.players)
+        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._budget, players)
 
     def _new_runner(self, game: Game) -> Runner:
         """Without chance, every rollout of a move would be the same game."""
