@@ -31,7 +31,7 @@ def _piece(rng: np.random.Generator, size: int, side: int, shares: Any, repeats:
 
 def _piles(rng: np.random.Generator, side: int, *, is_odd: bool) -> list[dict[str, Any]]:
     """Odd piles have few cards, and a longer chain may be worth less."""
-    count = rng.integers(1 if is_odd else 2, 7)
+    count = int(rng.integers(1 if is_odd else 2, 7))
     gaps = rng.integers(1, max(2, min(side, 2 * side // count + 1)), count, endpoint=True)
     lengths = rng.integers(int(not is_odd), side - 2, endpoint=True) + np.cumsum(gaps)
     steepness = rng.uniform(0.7, 3)
