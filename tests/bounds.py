@@ -76,10 +76,16 @@ def read_row(rulebook, start, matrix, row):
     return dot(load(matrix, row), load(matrix, 0))
 
 
+def unusual_games(game_class):
+    if not (draw := compiled(game_class()).setup.draw_options):
+        return []
+    sets = [getattr(random_sets, game_class.name)(random.Random(seed)) for seed in range(20)]
+    rng = np.random.default_rng(0)
+    return [*(game_class(components=each) for each in sets), *(game_class(**draw(rng)) for _ in range(10))]
+
+
 for game_class in GAMES:
-    draw, rng = compiled(game_class()).setup.draw_options, np.random.default_rng(0)
-    unusual = [game_class(components=getattr(random_sets, game_class.name)(random.Random(seed))) for seed in range(20)]
-    for game in [*every_variant(game_class), *unusual, *(game_class(**draw(rng)) for _ in range(10))]:
+    for game in [*every_variant(game_class), *unusual_games(game_class)]:
         width, actions = compiled(game).feature_count, game.num_actions
         flat, described = (
             np.zeros(compiled(game).observation_size, np.float32),
