@@ -45,7 +45,7 @@ STEP = np.dtype(
 LOSSES = np.dtype([("value", np.float64), ("chance", np.float64)])
 
 _CHANCE_WEIGHT = 0.1  # Of the chances' cross-entropy, beside half the square of a value's error.
-_LARGEST_ERROR = 0.6  # One odd component set must not drown the others.
+_LARGEST_ERROR = 0.6  # In the varied setups, which follow the first. One odd set must not drown the others.
 _PART_SUMS = MAX_PLAYERS * MAX_PARTS * WIDTH
 
 
@@ -164,7 +164,7 @@ def _add_gradient(
         error = said.values[seat] - target.values[seat]
         losses.value += share * error * error
         losses.chance -= target.chances[seat] * np.log(max(said.chances[seat], 1e-9))
-        by_value = share * min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR)
+        by_value = share * (min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR) if target.setup else error)
         by_chance = share * _CHANCE_WEIGHT * (said.chances[seat] - target.chances[seat])
         _add_to(gradient, OUTPUT, by_value, load(hidden, seat))
         _add_to(gradient, chance_row(network), by_chance, load(hidden, seat))
