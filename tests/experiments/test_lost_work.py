@@ -126,6 +126,8 @@ def test_a_nan_is_traced_to_its_kernel_and_replaces_no_checkpoint(tmp_path, monk
     def save_then_break(loop):
         save(loop)
         compiled(loop._trainer.game).rulebook["top"] = 0
+        if algo == "mcts":  # It plays by a copy.
+            loop._trainer._rulebooks["top"] = 0
 
     monkeypatch.setattr(Loop, "_save", save_then_break)
     with pytest.raises(ValueError, match=r"NaN .* by step \d+, in out\[0\] of the `observe` kernel of fragile:Plain"):

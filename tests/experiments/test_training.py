@@ -67,7 +67,9 @@ def test_a_run_writes_its_files_and_says_how_good_it_is(tmp_path, monkeypatch, c
 )
 @pytest.mark.slow
 def test_it_learns(tmp_path, game, algo, steps, opponent, least):
-    result = run(Settings(game, algo=algo, steps=steps, num_envs=64, batch_size=256, eval_games=200, out=tmp_path))
+    exploration = 0.2 if (game, algo) == (CONNECT_FOUR, "mcts") else None  # Without chance, self-play repeats itself.
+    sizes = {"num_envs": 64, "batch_size": 256, "eval_games": 200}
+    result = run(Settings(game, algo=algo, steps=steps, exploration=exploration, out=tmp_path, **sizes))
     assert result.against[opponent].win_rate >= least
 
 
