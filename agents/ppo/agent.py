@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.base import BatchAgent, NoOptions, Rating, policy_ratings, read_options
 from agents.checkpoints import Checkpoint
-from agents.ppo.layers import padded
+from agents.layers import padded
 from agents.ppo.scoring import CHANGE_SCALE, actor_shapes, as_matrix, write_logits
 from tilecore import Game, Positions, State
 from tilecore.compiled import compiled

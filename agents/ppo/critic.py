@@ -8,7 +8,7 @@
 
 import numpy as np
 
-from agents.ppo.layers import add_hidden_gradient, add_layer, add_layer_gradient, add_output_gradient, add_to_row, relu
+from agents.layers import add_hidden_gradient, add_layer, add_layer_gradient, add_output_gradient, add_to_row, relu
 from tilecore.jit import Array, kernel
 from tilecore.jit.simd import WIDTH, Vector, dot, load, store
 from tilecore.jit.stack import local_array

@@ -6,8 +6,8 @@ a value for each row.
 
 import numpy as np
 
+from agents.layers import add_layer_gradient, add_to_row
 from agents.ppo.critic import add_value_gradient, value
-from agents.ppo.layers import add_layer_gradient, add_to_row
 from agents.ppo.scoring import (
     POSITION,
     POSITION_BIAS,

@@ -10,9 +10,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from agents.layers import as_rows
 from agents.ppo.centring import Centring
 from agents.ppo.critic import FIRST_UNITS
-from agents.ppo.layers import as_rows
 from agents.ppo.rollout import Minibatch, Weights
 from agents.ppo.scoring import ORDER
 from tilecore.jit import Array

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from agents.ppo.layers import padded
+from agents.layers import padded
 from agents.ppo.learning import STEP, assess_steps, choose_actions, write_gradients
 from tilecore import Game
 from tilecore.compiled import CompiledGame, compiled

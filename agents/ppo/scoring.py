@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.ppo.layers import (
+from agents.layers import (
     add_hidden_gradient,
     add_layer,
     add_layer_gradient,

@@ -6,6 +6,7 @@ Games may differ in their options and components, so `rulebooks`, `starts` and `
 
 import numpy as np
 
+from agents.layers import add_to_row, scaled
 from agents.value.evaluator import play_best, play_whole, predict
 from agents.value.network import (
     HIDDEN_BIAS,
@@ -114,14 +115,9 @@ def self_play(
 
 
 @kernel
-def _add_to(gradient: Array, row: int, factor: float, vector: Vector) -> None:
-    store(gradient, row, add_scaled(load(gradient, row), factor, vector))
-
-
-@kernel
 def _add_to_layer(gradient: Array, first_row: int, units: Array, scale: float, upstream: Vector) -> None:
     for unit in range(WIDTH):
-        _add_to(gradient, first_row + unit, scale * units[unit], upstream)
+        add_to_row(gradient, first_row + unit, scale * units[unit], upstream)
 
 
 @kernel
@@ -140,9 +136,9 @@ def _add_to_inputs(gradient: Array, sparse: Struct, part_sums: Array, upstream: 
     first = 0
     for part in range(sparse.parts):
         passed = where_positive(load(part_sums, part), upstream)
-        _add_to(gradient, PART_BIAS, 1.0, passed)
+        add_to_row(gradient, PART_BIAS, 1.0, passed)
         for mark in range(first, sparse.part_ends[part]):
-            _add_to(gradient, INPUTS + sparse.inputs[mark], sparse.values[mark], passed)
+            add_to_row(gradient, INPUTS + sparse.inputs[mark], sparse.values[mark], passed)
         first = sparse.part_ends[part]
 
 
@@ -166,15 +162,13 @@ def _add_gradient(
         losses.chance -= target.chances[seat] * np.log(max(said.chances[seat], 1e-9))
         by_value = share * (min(max(error, -_LARGEST_ERROR), _LARGEST_ERROR) if target.setup else error)
         by_chance = share * _CHANCE_WEIGHT * (said.chances[seat] - target.chances[seat])
-        _add_to(gradient, OUTPUT, by_value, load(hidden, seat))
-        _add_to(gradient, chance_row(network), by_chance, load(hidden, seat))
-        by_hidden = add_scaled(
-            add_scaled(zeros(), by_value, load(network, OUTPUT)), by_chance, load(network, chance_row(network))
-        )
+        add_to_row(gradient, OUTPUT, by_value, load(hidden, seat))
+        add_to_row(gradient, chance_row(network), by_chance, load(hidden, seat))
+        by_hidden = add_scaled(scaled(by_value, load(network, OUTPUT)), by_chance, load(network, chance_row(network)))
         by_hidden = where_positive(load(hidden, seat), by_hidden)
         store(upstream, seat, by_hidden)
         store(others, 0, sum_of_others(rules, summaries, seat))
-        _add_to(gradient, HIDDEN_BIAS, 1.0, by_hidden)
+        add_to_row(gradient, HIDDEN_BIAS, 1.0, by_hidden)
         _add_to_layer(gradient, OWN, summaries[seat * WIDTH :], 1.0, by_hidden)
         _add_to_layer(gradient, OTHERS, others, mean, by_hidden)
 

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 import agents
 from agents.checkpoints import Checkpoint
-from agents.ppo.layers import padded
+from agents.layers import padded
 from agents.ppo.policy import ActionScoringPolicy
 from agents.ppo.rollout import Rollout
 from agents.users import UserBot
