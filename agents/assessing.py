@@ -16,7 +16,7 @@ from tilecore.checks import brief
 from tilecore.compiled import compiled
 from tilecore.jit import Array
 from tilecore.kernels.rng import new_rng
-from tilecore.positions import rows_of
+from tilecore.positions import rows_of, win_shares
 
 Bot = str | os.PathLike[str] | Agent
 _FITTING_GAMES, _FITTING_NOISE = 200, 0.03
@@ -49,9 +49,8 @@ class Assessor:
 
     def __init__(self, network: ValueNetwork, game: Game) -> None:
         if "chance" not in (weights := network.weights):
-            quick = network._replace(budget=Budget(0, np.inf, None)).runner(RolloutRunner, game, ROLLOUT_SEARCH)
             key = (game, weights["network"].tobytes())
-            scale = _fitted_scales[key] = _fitted_scales.get(key) or _fitted_scale(quick)
+            scale = _fitted_scales[key] = _fitted_scales.get(key) or _fitted_scale(network, game)
             network = network._replace(weights={**weights, "chance": np.float32(scale) * weights["network"][OUTPUT]})
         self._runner = network.runner(RolloutRunner, game, ROLLOUT_SEARCH)
         self._power = 1 + _SHARPENING * max(0, game.players - network.usual_players)
@@ -71,9 +70,10 @@ class Assessor:
         return Prospects(actions[order], chances[order], margins[order])
 
 
-def _fitted_scale(runner: RolloutRunner) -> float:
+def _fitted_scale(network: ValueNetwork, game: Game) -> float:
     """For a network that has learned no chances: the multiple of its values whose softmax best foretells its games."""
-    game, rng, seen = runner.game, np.random.default_rng(0), []
+    runner = network._replace(budget=Budget(0, np.inf, None)).runner(RolloutRunner, game, ROLLOUT_SEARCH)
+    rng, seen = np.random.default_rng(0), []
     positions, kernel_rng = game.positions(_FITTING_GAMES), new_rng(0)
     positions.deal(rng)
     while not positions.is_over.all():
@@ -86,7 +86,7 @@ def _fitted_scale(runner: RolloutRunner) -> float:
         positions.play(actions)
         positions.deal(rng)
     rows, values = map(np.array, zip(*seen, strict=True))
-    shares = positions.winners() / positions.winners().sum(axis=1, keepdims=True)
+    shares = win_shares(positions)
     logits = _SCALES[:, None, None] * values
     fit = (shares[rows] * (logits - np.logaddexp.reduce(logits, axis=2, keepdims=True))).sum(axis=(1, 2))
     return _SCALES[fit.argmax()]

@@ -192,3 +192,9 @@ def _as_bytes(rows: Array) -> Array:
 def _check_same(game: Any, other: Any) -> None:
     if game != other:
         raise ValueError(f"positions of {game!r} cannot be mixed with those of {other!r}")
+
+
+def win_shares(positions: Positions) -> Array:
+    """`(n, players)`: each seat's share of the win, as the positions stand."""
+    winners = positions.winners()
+    return winners / winners.sum(axis=1, keepdims=True)

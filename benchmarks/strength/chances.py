@@ -10,6 +10,7 @@ from agents.assessing import assessor
 from tilecore import Game
 from tilecore.jit import Array
 from tilecore.parallel import available_cores
+from tilecore.positions import win_shares
 
 PLAYER, ASSESSOR = "champion:sims=0", "champion:sims=16"
 BINS = 10
@@ -42,6 +43,6 @@ def calibration(game: Game, games: int, seed: int) -> dict[str, Any]:
 
     with ThreadPoolExecutor(available_cores()) as threads:
         stated = np.concatenate(list(threads.map(chances_after, range(len(asked)))))
-    shares = positions.winners() / positions.winners().sum(axis=1, keepdims=True)
+    shares = win_shares(positions)
     found = gaps(stated, shares[[row for row, _, _ in asked]].ravel())
     return {"games": games, "statements": len(stated), "mean_gap": found.mean(), "largest_gap": found.max()}

@@ -16,6 +16,7 @@ from tilecore.envs.batch import Batch
 from tilecore.envs.stepping import AWAITING, NEVER
 from tilecore.formats.files import write_atomically
 from tilecore.jit import Array
+from tilecore.positions import win_shares
 
 EVALUATION_FILE, MEASUREMENTS_FILE, PROGRESS_FILE = "evaluation.csv", "measurements.csv", "progress.csv"
 _DEALS_AT_ONCE = 512
@@ -42,8 +43,7 @@ def _play(agent: Agent, game: Game, opponent: Any, seat: int, seeds: range) -> A
     while (batch.envs["stage"] == AWAITING).any():
         batch.step(agent.act_batch(batch.positions()))
     ends = batch.positions()
-    winners = ends.winners()
-    return np.stack([winners[:, seat] / winners.sum(axis=1), ends.scores()[:, seat]], axis=1)
+    return np.stack([win_shares(ends)[:, seat], ends.scores()[:, seat]], axis=1)
 
 
 def evaluate(agent: Agent, game: Game, opponent: Any, games: int, seed: int) -> Evaluation:
