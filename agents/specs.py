@@ -206,8 +206,8 @@ def checkpoint_of(spec: str | os.PathLike[str], game: Game) -> Checkpoint:
     parsed = parse(spec)
     if parsed.kind == "checkpoint":
         return _load_checkpoint(Path(parsed.source))
-    if parsed.kind == "built_in" and (name := parsed.source) in SHIPPED:
-        return shipped_checkpoint(game, name, asked_version(name, parsed.options) or default_version(game, name))
+    if version := version_of(as_text(spec), game):
+        return shipped_checkpoint(game, parsed.source, version)
     raise ValueError(f"{brief(as_text(spec))} has no weights to train: name {' or '.join(SHIPPED)}, or a run's folder")
 
 

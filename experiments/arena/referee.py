@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import agents
+from agents.shipped import versions_to_record
 from experiments.arena.event import Event
 from experiments.arena.workers.bot_process import BotProcess, Fault, make_bot
 from tilecore import Game, Record, State
@@ -103,8 +104,7 @@ class Referee:
                     f"{self._event.game} did not end within its {compiled(self._game).setup.max_moves:,} max_moves"
                 )
         record = Record.from_state(state, names, seed=schedule.seed, deal=schedule.deal(number), forfeit=forfeit)
-        # Version 1 goes without saying, so that the first release can still read its games.
-        versions = {name: version for name, version in self._event.versions.items() if version > 1} or None
+        versions = versions_to_record(self._event.versions)
         return dataclasses.replace(record, versions=versions, game_class=None)  # A user's class may not be pickled.
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agents import Agent, assess
+from agents.shipped import versions_to_record
 from experiments.arena.schedule import Schedule, bot_names
 from experiments.dependencies import versions_in_use
 from experiments.play.archive import Archive
@@ -61,7 +62,7 @@ class Session:
         specs = [bot.name for bot in opponents]
         specs.insert(seat, PERSON)
         self.names = bot_names(specs)
-        self._versions = {name: version for name, version in versions_in_use(game, specs).items() if version > 1}
+        self._versions = versions_to_record(versions_in_use(game, specs))
         self.guide = guide_to(game, seat, self.names)
         self._bots = dict(zip((other for other in range(game.players) if other != seat), opponents, strict=True))
         self._schedule = Schedule(self.names, game.players, seed)  # So the deals are those of a tournament.
@@ -136,7 +137,7 @@ class Session:
 
     def record(self) -> Record:
         record = Record.from_state(self.state, self.names, seed=self._schedule.seed, deal=self._deal)
-        return dataclasses.replace(record, versions=self._versions or None)
+        return dataclasses.replace(record, versions=self._versions)
 
     def save(self) -> None:
         """Put the game in the archive, which keeps one record of it: the latest. `notice` says how that went."""
