@@ -48,6 +48,13 @@ def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
 
 
 @kernel
+def facing_rim(rules: Struct, face: Struct) -> Bitboard:
+    """The spaces from which one of the tile's land edges would face the rim or printed land."""
+    north, south = face.north * ~(rules.water << ROW), face.south * ~(rules.water >> ROW)
+    return north | south | (face.west * ~(rules.water << 1)) | (face.east * ~(rules.water >> 1))
+
+
+@kernel
 def across_land(board: Struct, tiles: Bitboard) -> Bitboard:
     """The spaces that the land edges of these tiles face."""
     return (

@@ -1,12 +1,14 @@
 """What a board is worth to `greedy`. This is the yardstick of all ratings, so it never changes."""
 
+import numpy as np
+
 from piecemaker_env.engine.actions import FIRST_DECLARE, FIRST_PLACE, element_of, placement
 from piecemaker_env.engine.board import first_chain, shared_sides
-from piecemaker_env.engine.layout import ELEMENTS, STAR
+from piecemaker_env.engine.layout import ELEMENTS, NOTHING, STAR
 from piecemaker_env.engine.rules import declare
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
-from tilecore.jit.stack import clone
+from tilecore.jit.stack import clone, local_array
 from tilecore.kernels.bitboards import Bitboard, beside, flood
 
 LONGEST_COUNTED = 10
@@ -45,28 +47,31 @@ def _elements_worth(seat: Struct) -> int:
 
 
 @kernel
-def _elements_gain(seat: Struct, face: Struct, bit: int) -> int:
-    """What a piece adds to the groups' worth. Only the groups that it touches are looked at."""
+def _joining_gain(seat: Struct, face: Struct, bit: int, alone: Array) -> int:
+    """What a piece adds to the groups' worth beyond `alone`, its own for each element. It must touch them for that."""
     gain = 0
     for element in range(ELEMENTS):
-        new = (face.layers[element] | face.layers[STAR]) << bit
-        if new:
-            old = seat.layers[element] | seat.layers[STAR]
+        new, old = (face.layers[element] | face.layers[STAR]) << bit, seat.layers[element] | seat.layers[STAR]
+        if beside(new) & old:
             touched = flood(beside(new) & old, old)
-            gain += _groups_worth(new | touched) - _groups_worth(touched)
+            gain += _groups_worth(new | touched) - _groups_worth(touched) - alone[element]
     return gain
 
 
 @kernel
 def worths(rules: Struct, state: Struct, actions: Array, out: Array) -> None:
     seat = state.seats[state.mover]
-    elements = _elements_worth(seat)
+    elements, alone, piece_worth = _elements_worth(seat), local_array(ELEMENTS, np.int64), 0
+    for element in range(ELEMENTS if state.hand != NOTHING else 0):
+        face = rules.kinds[state.hand].faces[0]
+        alone[element] = _groups_worth(face.layers[element] | face.layers[STAR])
+        piece_worth += alone[element]
     for index in range(len(actions)):
         action, worth, empty = actions[index], elements, seat.empty
         if action >= FIRST_PLACE:
             turns, bit = placement(rules, action)
             face = rules.kinds[state.hand].faces[turns]
-            worth, empty = elements + _elements_gain(seat, face, bit), empty & ~(face.cells << bit)
+            worth, empty = elements + piece_worth + _joining_gain(seat, face, bit, alone), empty & ~(face.cells << bit)
         elif action >= FIRST_DECLARE:
             after = clone(seat)
             declare(after, element_of(action))
