@@ -145,7 +145,7 @@ class PpoTrainer(MaskablePpoTrainer):
         return None if np.isfinite(rollout.rewards).all() else f"the `forecast` kernel of {self.game.name}"
 
     def _learner(self, **keywords: Any) -> MaskablePPO:
-        self._env.batch.reuse_rows()  # This policy reads the positions, and not their observations.
+        self._env.batch.stop_observing()
         return MaskablePPO(
             ActionScoringPolicy,
             policy_kwargs={"features": compiled(self.game).feature_count},

@@ -113,6 +113,11 @@ class Batch:
         """From now on, each step may overwrite the observations that the last returned."""
         self._kept_rows = np.empty((self.size, self._row_size), np.float32)
 
+    def stop_observing(self) -> None:
+        """For a learner that reads the positions: from now on, the rows that are returned hold nothing."""
+        self._config["observes_flat"] = False
+        self._kept_rows = np.empty((self.size, 0), np.float32)
+
     def reset(self, seeds: Sequence[int | None], options: Options | list[Options] = None) -> Array:
         """Start new games. An environment with no seed goes on with its stream. A list has options for each env."""
         if isinstance(options, list) and len(options) != self.size:
