@@ -6,6 +6,7 @@ from typing import Literal
 from piecemaker_env.encoding import (
     first_value_inputs,
     greedy,
+    guesses,
     observations,
     policy_features,
     relative,
@@ -39,6 +40,7 @@ class PieceMaker(Game):
         actions.is_opening,
         scoring.score,
         greedy.worths,
+        guesses.guesses,
         observations.observe,
         relative.observe_relative,
         policy_features.features,

@@ -24,7 +24,7 @@ from tilecore.kernels.hooks import (
 from tilecore.kernels.policies import rate_actions
 from tilecore.kernels.results import write_win_shares
 
-_FIRST_LOOK = 2  # Greedy's way to complete an opening, and the last one.
+_FIRST_LOOK = 2  # The likeliest way to complete an opening, and setting the piece aside.
 _ROUGHNESS = 1 / 3  # How far off a value that is not exact may be, as a share of the slack.
 
 
@@ -70,11 +70,13 @@ def shortlist(rules: Struct, search: Struct, state: Struct, width: int, actions:
 
 @kernel
 def _list_follow_ups(rules: Struct, search: Struct, state: Struct, width: int, actions: Array) -> int:
-    """The `width` ways to complete an opening that greedy likes best.
+    """The `width` ways to complete an opening that greedy likes best, or about half as many by the game's guesses.
 
-    The last legal way is always among them: there a game lists setting the piece aside, which greedy cannot judge.
+    Greedy's include the last legal way: there a game lists setting the piece aside, which greedy cannot judge.
     """
     values, count = local_array(MAX_ACTIONS, np.float32), legal(rules, state, actions)
+    if count > _FIRST_LOOK and _is_pruning(search) and guesses(rules, state, actions[:count], values):
+        return keep_best(actions, values, count, 1 + width // 2)
     if count > width or (count > _FIRST_LOOK and _is_pruning(search)):
         worths(rules, state, actions[:count], values)
         values[count - 1] = np.inf
