@@ -3,12 +3,15 @@
 import numpy as np
 
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
-from maori_env.engine.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, TURNS
+from maori_env.engine.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBOL_COUNT, SYMBOLS, TURNS
 from maori_env.engine.rules import PASSING_ROUNDS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit
-from tilecore.kernels.encoding import put, write_plane, write_shares
+from tilecore.jit.shuffles import store_columns
+from tilecore.jit.stack import layers, local_array
+from tilecore.kernels.encoding import put, write_full_plane, write_plane, write_shares
 
+_PALMS, _BOATS = SYMBOLS.index("palms"), SYMBOLS.index("boats")
 _SMALL_BOAT = LAID_SYMBOLS
 _SEAT_PLANES = LAID_SYMBOLS + 1
 _PRINTED_PLANES = 2  # Water spaces, then the atoll.
@@ -27,22 +30,34 @@ def observation_shapes(rules: Struct, rows: list[str]) -> dict[str, tuple[int, .
 
 
 @kernel
-def _write_tile(rules: Struct, kind: int, out: Array, start: int, stride: int) -> None:
+def _write_tile(rules: Struct, kind: int, out: Array, start: int) -> None:
     if kind > NOTHING:
         for symbol in range(SYMBOL_COUNT):
-            put(out, start + symbol * stride, rules.kinds[kind].symbols[0, symbol])
+            put(out, start + symbol, rules.symbols[np.uint8(kind - NOTHING), symbol])
+
+
+@kernel
+def _write_market(rules: Struct, state: Struct, out: Array, start: int) -> None:
+    """A plane for each symbol, and then the gap's."""
+    rows = local_array(MARKET_SPACES, np.int64)
+    for space in range(MARKET_SPACES):
+        rows[space] = state.market[space] - NOTHING
+    store_columns(out, start, rules.symbols[:], rows)
+    if state.gap != NOTHING:
+        put(out, start + SYMBOL_COUNT * MARKET_SPACES + state.gap, 1.0)
 
 
 @kernel
 def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
-    laid, cells = seat.board.laid, rules.cells
+    board, cells, at = layers(seat.board), rules.cells, start
+    for symbol in range(_PALMS):  # The board's first layers are those symbols.
+        at = write_full_plane(out, at, board[symbol], rules.height, rules.width)
+    laid = seat.board.laid
     while laid:
-        bit = lowest_bit(laid)
-        laid &= laid - 1
-        tile, first = np.uint16(seat.tiles[bit]), start + rules.cell_of[bit]
-        symbols = rules.kinds[tile // TURNS].symbols[tile % TURNS]
-        for symbol in range(LAID_SYMBOLS):
-            put(out, first + symbol * cells, symbols[symbol])
+        bit, laid = lowest_bit(laid), laid & (laid - 1)
+        symbols = rules.symbols[np.uint16(seat.tiles[bit]) // TURNS - NOTHING]
+        put(out, at + rules.cell_of[bit], symbols[_PALMS])
+        put(out, at + cells + rules.cell_of[bit], symbols[_BOATS])
     write_plane(out, start + _SMALL_BOAT * cells, seat.small_boat, rules.cell_of)
 
 
@@ -56,24 +71,23 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     movers = status + BERTHS + PHASES
     counters = movers + 2 * players
 
-    write_plane(out, 0, rules.water, rules.cell_of)
+    write_full_plane(out, 0, rules.water, rules.height, rules.width)
     write_plane(out, cells, rules.atoll, rules.cell_of)
-    for number in range(players):
-        own, offset = state.seats[number], number - seat + (players if number < seat else 0)
+    for offset in range(players):
+        number = seat + offset - (players if seat + offset >= players else 0)
+        own = state.seats[number]
         _write_seat(rules, own, out, (_PRINTED_PLANES + offset * _SEAT_PLANES) * cells)
-        _write_tile(rules, own.stored, out, tiles + (1 + offset) * SYMBOL_COUNT, 1)
+        _write_tile(rules, own.stored, out, tiles + (1 + offset) * SYMBOL_COUNT)
         put(out, movers + offset, number == state.mover)
         put(out, movers + players + offset, own.shells / all_shells)
 
-    for space in range(MARKET_SPACES):
-        _write_tile(rules, state.market[space], out, market + space, MARKET_SPACES)
-    if state.gap != NOTHING:
-        put(out, market + SYMBOL_COUNT * MARKET_SPACES + state.gap, 1.0)
-    _write_tile(rules, state.hand, out, tiles, 1)
+    _write_market(rules, state, out, market)
+    _write_tile(rules, state.hand, out, tiles)
 
     if state.ship != NOTHING:
         put(out, status + state.ship, 1.0)
     put(out, status + BERTHS + state.phase, 1.0)
     put(out, counters, state.supply / all_shells)
     put(out, counters + 1, min(1.0, state.passes / (PASSING_ROUNDS * players)))
-    put(out, counters + 2, (state.turns_left + 1) / players)
+    if state.turns_left != NOTHING:
+        put(out, counters + 2, (state.turns_left + 1) / players)

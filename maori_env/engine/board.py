@@ -6,6 +6,8 @@ from tilecore.jit.bits import popcount
 from tilecore.jit.stack import layers
 from tilecore.kernels.bitboards import ROW, Bitboard, around
 
+_COASTS = 16  # The ways in which land can reach four edges.
+
 
 @kernel
 def lay(board: Struct, face: Struct, bit: int) -> None:
@@ -36,15 +38,31 @@ def _clashing(board: Struct, their_land: Bitboard, our_land: int) -> Bitboard:
 
 
 @kernel
+def _clashes(board: Struct, north: int, east: int, south: int, west: int) -> Bitboard:
+    """Where a tile with land on these edges would not match a neighbour."""
+    return (
+        (_clashing(board, board.south, north) << ROW)
+        | (_clashing(board, board.north, south) >> ROW)
+        | (_clashing(board, board.east, west) << 1)
+        | (_clashing(board, board.west, east) >> 1)
+    )
+
+
+@kernel
 def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
     """The empty spaces where land meets land and water meets water on all four sides."""
-    clashes = (
-        (_clashing(board, board.south, face.north) << ROW)
-        | (_clashing(board, board.north, face.south) >> ROW)
-        | (_clashing(board, board.east, face.west) << 1)
-        | (_clashing(board, board.west, face.east) >> 1)
-    )
-    return rules.water & ~board.laid & ~clashes
+    return rules.water & ~board.laid & ~_clashes(board, face.north, face.east, face.south, face.west)
+
+
+@kernel
+def matching_shapes(board: Struct, spaces: Bitboard) -> int:
+    """A bit for each shape (see `SHAPE_BITS`) that matches on one of these empty spaces."""
+    coasts = 0
+    for coast in range(_COASTS):
+        clashes = _clashes(board, coast & 1, (coast >> 1) & 1, (coast >> 2) & 1, coast >> 3)
+        coasts |= ((spaces & ~clashes) != 0) << coast
+    coasts |= coasts << _COASTS  # Half wreaths need no match.
+    return coasts | (coasts << (2 * _COASTS))
 
 
 @kernel

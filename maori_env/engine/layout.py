@@ -48,7 +48,6 @@ BOARD = np.dtype(
 KIND = np.dtype(
     [
         ("faces", BOARD, TURNS),
-        ("symbols", np.float32, (TURNS, SYMBOL_COUNT)),
         ("distinct_turns", np.int8),  # The turns that are moves are always the first one, two or four.
         ("palms", np.int8),
         ("boats", np.int8),
@@ -73,14 +72,18 @@ RULES = np.dtype(
         ("space_of", np.int8, BITS),
         ("bit_of", np.int8, BITS),
         ("cells", np.int64),  # Of the board's rectangle, printed land included.
+        ("height", np.int64),
+        ("width", np.int64),
         ("cell_of", np.int8, BITS),
         ("store", np.int64),
         ("first_remove", np.int64),
         ("first_boat", np.int64),
         ("facing", np.int8, (BERTHS, MARKET_SIDE)),  # The market space at each depth from each berth.
+        ("sightings", np.int64, MARKET_SPACES),  # The other way: each space's bits `MARKET_SIDE * berth + depth`.
         ("kind_count", np.int64),
         ("counts", np.int16, MAX_KINDS),
         ("shapes", np.int64, MAX_KINDS),  # Those of each kind, however it is turned. A volcano has none.
+        ("symbols", np.float32, (1 + MAX_KINDS, 1 + SYMBOL_COUNT)),  # Of no tile, and then each kind. Each ends in 0.
         ("kinds", KIND, MAX_KINDS),
     ],
     align=True,

@@ -17,7 +17,7 @@ from maori_env.engine.actions import (
     sailing_action,
     steps_of,
 )
-from maori_env.engine.board import lay, lift, matching_spaces, rowing_range, rowing_steps, total
+from maori_env.engine.board import lay, lift, matching_shapes, matching_spaces, rowing_range, rowing_steps, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import (
     ADVANCED,
@@ -36,11 +36,13 @@ from maori_env.engine.layout import (
     TURNS,
 )
 from tilecore.jit import Array, Struct, kernel
-from tilecore.jit.bits import popcount
-from tilecore.kernels.bitboards import Bitboard, around, list_bits
+from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.kernels.bitboards import Bitboard, around, list_bits, list_byte
 from tilecore.kernels.hooks import CHANCE, OVER
 
 PASSING_ROUNDS = 4
+_ANY_SHAPE = -1
+_BEFORE_THE_BACK = 0x7777_7777_7777_7777  # In `_tiles_in_sight`, every depth but the last.
 
 
 # What things cost
@@ -93,34 +95,54 @@ def removable(seat: Struct) -> Bitboard:
 
 
 @kernel
+def _layable_shapes(rules: Struct, seat: Struct, shells: int) -> int:
+    return matching_shapes(seat.board, within_reach(rules, seat, shells) & rules.water & ~seat.board.laid)
+
+
+@kernel
+def _tiles_in_sight(rules: Struct, state: Struct, wanted: int) -> int:
+    """The bit `MARKET_SIDE * berth + depth` for each tile that has a wanted shape, and that no volcano hides."""
+    tiles = hidden = 0
+    for space in range(MARKET_SPACES):
+        kind = state.market[space]
+        shapes, sightings = rules.shapes[np.uint8(max(kind, 0))], rules.sightings[space] if kind > NOTHING else 0
+        tiles, hidden = tiles | (sightings if shapes & wanted else 0), hidden | (0 if shapes else sightings)
+    for _ in range(MARKET_SIDE - 1):
+        hidden |= (hidden & _BEFORE_THE_BACK) << 1
+    return tiles & ~hidden
+
+
+@kernel
+def _within_rowing(rules: Struct, state: Struct, seat: Struct, berth: int, choices: int, shells: int) -> int:
+    """Those of the choices, a bit for each, that leave enough shells to row to a place for the tile."""
+    left = choices
+    while left:
+        choice, left = lowest_bit(left), left & (left - 1)
+        if choice == UNSTORE:
+            kind, price = seat.stored, 0
+        else:
+            kind, price = state.market[rules.facing[berth, choice]], choice
+        choices ^= (not can_lay(rules, seat, kind, shells - price)) << choice
+    return choices
+
+
+@kernel
 def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
-    """Random play spends most of its time here. Unsigned indices save allowing for negative ones."""
-    free, all_shells, ship = free_steps(rules, seat), seat.shells, state.ship
-    can_store = seat.stored == NOTHING
-    can_discard = removable(seat) != 0 if rules.discards_laid else not can_store
-    can_unstore = not can_store and can_lay(rules, seat, seat.stored, all_shells)
-    count = 0
+    """Random play spends most of its time here, so it seldom branches."""
+    free, all_shells, can_store = free_steps(rules, seat), seat.shells, seat.stored == NOTHING
+    wanted = _ANY_SHAPE if can_store else _layable_shapes(rules, seat, all_shells)
+    in_sight, can_unstore = (
+        _tiles_in_sight(rules, state, wanted),
+        not can_store and (rules.shapes[seat.stored] & wanted) != 0,
+    )
+    can_discard, count = removable(seat) != 0 if rules.discards_laid else not can_store, 0
     for steps in range(1, min(BERTHS, free + all_shells) + 1):
-        shells = all_shells - max(0, steps - free)
-        first, berth = sailing_action(steps, 0), (ship + steps) % BERTHS
-        for depth in range(MARKET_SIDE):
-            if depth > shells:
-                break
-            kind = state.market[np.uint8(rules.facing[berth, depth])]
-            if kind <= NOTHING:
-                continue
-            if rules.kinds[kind].volcano:
-                break
-            actions[np.uint8(count)] = first + depth
-            count += can_store or can_lay(rules, seat, kind, shells - depth)
-        if can_unstore and seat.small_boat:  # Rowing is paid from the shells that are left.
-            can_unstore = can_lay(rules, seat, seat.stored, shells)
-        actions[np.uint8(count)] = first + UNSTORE
-        count += can_unstore
-        actions[np.uint8(count)] = first + DISCARD
-        count += can_discard
-        actions[np.uint8(count)] = first + PASS
-        count += 1
+        shells, berth = all_shells - max(0, steps - free), (state.ship + steps) % BERTHS
+        depths = (in_sight >> (MARKET_SIDE * berth)) & ((2 << min(shells, MARKET_SIDE - 1)) - 1)
+        choices = depths | (can_unstore << UNSTORE)
+        if seat.small_boat and not can_store:
+            choices = _within_rowing(rules, state, seat, berth, choices, shells)
+        count = list_byte(actions, count, choices | (can_discard << DISCARD) | (1 << PASS), sailing_action(steps, 0))
     return count
 
 

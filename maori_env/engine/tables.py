@@ -65,10 +65,10 @@ def _write_kinds(rules: Struct, tiles: list[dict[str, Any]]) -> None:
         kind["distinct_turns"] = 1 if "palms" in tile else period
         for name in ("palms", "boats", "shells", "hut", "volcano"):
             kind[name] = tile.get(name, 0)
+        rules["symbols"][number - NOTHING, :-1] = [_symbols(tile)[name] / most[name] for name in SYMBOLS]
         for turns in range(kind["distinct_turns"]):
             symbols = _symbols(turned(tile, turns))
             _write_face(kind["faces"][turns], {**symbols, "laid": 1})
-            kind["symbols"][turns] = [symbols[name] / most[name] for name in SYMBOLS]
             shape = sum(symbols[name] << bit for bit, name in enumerate(SHAPE_BITS))
             rules["shapes"][number] |= np.int64("volcano" not in tile) << shape
 
@@ -78,6 +78,7 @@ def _write_board(rules: Struct, rows: list[str]) -> None:
     water = [bit for bit, mark in marks.items() if mark != "#"]
     rules["water"], rules["atoll"] = bitboard(water), bitboard(bit for bit in water if marks[bit] == "*")
     rules["spaces"], rules["cells"] = len(water), len(marks)
+    rules["height"], rules["width"] = len(rows), len(rows[0])
     rules["bit_of"][: len(water)] = water
     rules["space_of"][water] = range(len(water))
     rules["cell_of"][list(marks)] = range(len(marks))
@@ -86,6 +87,11 @@ def _write_board(rules: Struct, rows: list[str]) -> None:
 def _facing() -> Array:
     market = np.arange(MARKET_SPACES).reshape(MARKET_SIDE, MARKET_SIDE)
     return np.concatenate([np.rot90(market, side).T for side in range(BERTHS // MARKET_SIDE)])
+
+
+def _sightings() -> Array:
+    bits = 1 << np.arange(BERTHS * MARKET_SIDE)
+    return (_facing().ravel() == np.arange(MARKET_SPACES)[:, None]) @ bits
 
 
 def _check_fit(options: dict[str, Any], data: dict[str, Any]) -> None:
@@ -110,7 +116,7 @@ def build_rules(options: dict[str, Any], data: dict[str, Any]) -> Array:
     rules["discards_laid"] = options["discard"] == "board"
     rules["rows_before"] = options["rowing"] == "before"
     rules["shells"], rules["printed_boats"] = data["shells"], data["printed_boats"]
-    rules["facing"] = _facing()
+    rules["facing"], rules["sightings"] = _facing(), _sightings()
     _write_board(rules, data["boards"][options["board"]]["rows"])
     _write_kinds(rules, data["tiles"])
     rules["store"] = FIRST_PLACE + TURNS * rules["spaces"]

@@ -39,6 +39,9 @@ KIND = np.dtype(
     [
         ("faces", FACE, TURNS),
         ("distinct_turns", np.int64),  # The turns that are moves are always the first one, two or four.
+        ("size", np.int16),
+        ("first_layer", np.int16),
+        ("observed", np.int16, MAX_CELLS),  # Where each of its cells lies in the flat observation of a piece.
     ],
     align=True,
 )
@@ -48,12 +51,12 @@ RULES = np.dtype(
         ("players", np.int64),
         ("longest_only", np.bool_),
         ("board", np.int64),
+        ("side", np.int64),
         ("cells", np.int64),
         ("cell_of", np.int8, BITS),
         ("bit_of", np.int8, TURNS * MAX_CELLS),  # Of each `place` action, counted from FIRST_PLACE.
         ("turns_of", np.int8, TURNS * MAX_CELLS),
         ("piece_cells", np.int64),  # Of the smallest rectangle that holds every unturned piece.
-        ("piece_cell_of", np.int8, BITS),
         ("card_piles", np.int64),
         ("pile_of_length", np.int8, MAX_CELLS + 1),
         ("points_of_length", np.float32, MAX_CELLS + 1),  # The mean of the pile's cards.

@@ -34,7 +34,7 @@ from piecemaker_env.engine.layout import (
 )
 from piecemaker_env.engine.scoring import count_chains, next_card_pile
 from tilecore.jit import Array, Struct, kernel
-from tilecore.kernels.bitboards import list_bits
+from tilecore.kernels.bitboards import MAX_SIDE, ROW, list_byte
 from tilecore.kernels.hooks import CHANCE, OVER
 
 # What is legal
@@ -65,7 +65,9 @@ def _layings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
     count = 0
     for turns in range(piece.distinct_turns):
         anchors = fitting_anchors(piece.faces[turns], seat.empty)
-        count = list_bits(actions, count, anchors, FIRST_PLACE + turns * rules.cells, rules.cell_of)
+        for row in range(MAX_SIDE):
+            first = FIRST_PLACE + turns * rules.cells + row * rules.side
+            count = list_byte(actions, count, (anchors >> (ROW * row)) & 0xFF, first)
     actions[count] = HOLD
     return count + (state.phase == LAYING_TAKEN and seat.held == NOTHING)
 

@@ -5,7 +5,17 @@ from typing import Any
 import numpy as np
 
 from piecemaker_env.engine.components import FEWEST_PLAYERS, LETTERS, MOST_PLAYERS, SINGLES_EACH
-from piecemaker_env.engine.layout import DEALING_FIRST, FIRST_SINGLE, MAX_CELLS, NOTHING, RULES, STAR, STATE, TURNS
+from piecemaker_env.engine.layout import (
+    DEALING_FIRST,
+    FIRST_SINGLE,
+    LAYERS,
+    MAX_CELLS,
+    NOTHING,
+    RULES,
+    STAR,
+    STATE,
+    TURNS,
+)
 from tilecore import CHANCE
 from tilecore.formats.components import total_count
 from tilecore.jit import Array, Struct
@@ -31,7 +41,12 @@ def piece_box(data: dict[str, Any]) -> tuple[int, int]:
     return max(len(rows) for rows in pieces), max(len(rows[0]) for rows in pieces)
 
 
-def _write_kind(kind: Struct, rows: list[str], board_size: int) -> None:
+def _write_kind(kind: Struct, rows: list[str], board_size: int, box: tuple[int, int]) -> None:
+    cells = [
+        (LETTERS.index(letter), *at) for at, letter in np.ndenumerate([list(row) for row in rows]) if letter != "."
+    ]
+    kind["size"], kind["first_layer"] = len(cells), cells[0][0]
+    kind["observed"][: len(cells)] = np.ravel_multi_index(tuple(zip(*cells, strict=True)), (LAYERS, *box))
     kind["distinct_turns"] = next((turns for turns in (1, 2) if turned(rows, turns) == rows), TURNS)
     for turns in range(kind["distinct_turns"]):
         face, lines = kind["faces"][turns], turned(rows, turns)
@@ -78,16 +93,16 @@ def build_rules(options: dict[str, Any], data: dict[str, Any]) -> Array:
     rulebook = np.zeros(1, RULES)
     rules = rulebook[0]
     rules["players"], rules["longest_only"] = options["players"], options["chains"] == "longest"
-    board, box = rectangle(data["board_size"], data["board_size"]), rectangle(*piece_box(data))
-    rules["board"], rules["cells"], rules["piece_cells"] = bitboard(board), len(board), len(box)
-    rules["cell_of"][board], rules["piece_cell_of"][box] = range(len(board)), range(len(box))
+    board, box = rectangle(data["board_size"], data["board_size"]), piece_box(data)
+    rules["board"], rules["cells"], rules["piece_cells"] = bitboard(board), len(board), box[0] * box[1]
+    rules["side"], rules["cell_of"][board] = data["board_size"], range(len(board))
     rules["bit_of"][: TURNS * len(board)] = board * TURNS
     rules["turns_of"][: TURNS * len(board)] = np.repeat(range(TURNS), len(board))
     for name in ("piece", "single"):
         counts = [kind["count"] for kind in data[f"{name}s"]]
         rules[f"{name}_kinds"], rules[f"{name}_counts"][: len(counts)] = len(counts), counts
     for kind, rows in rows_of_kinds(data).items():
-        _write_kind(rules["kinds"][kind], rows, data["board_size"])
+        _write_kind(rules["kinds"][kind], rows, data["board_size"], box)
     for kind, piece in enumerate(data["pieces"]):
         cells = "".join(piece["rows"])
         rules["element_cells"][:, kind] = [

@@ -10,8 +10,11 @@ plain `int64`, and never meet Numba's rule that `uint64` mixed with `int64` is a
 from collections.abc import Iterable
 from typing import TypeAlias
 
+import numpy as np
+
 from tilecore.jit import Array, kernel
-from tilecore.jit.bits import lowest_bit
+from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.jit.shuffles import store_row
 
 Bitboard: TypeAlias = int
 """A set of cells."""
@@ -21,6 +24,8 @@ ROW = 8
 MAX_SIDE = 7
 BITS = ROW * MAX_SIDE
 COLUMNS = "abcdefg"
+_SET_BITS = np.argsort(~np.arange(1 << ROW)[:, None] >> np.arange(ROW) & 1, kind="stable").astype(np.int16)
+"""For each byte, the numbers of its set bits, and then of the others."""
 
 
 @kernel
@@ -64,6 +69,13 @@ def list_bits(actions: Array, count: int, board: Bitboard, first: int, number_of
         count += 1
         board &= board - 1
     return count
+
+
+@kernel
+def list_byte(actions: Array, count: int, bits: int, first: int) -> int:
+    """Append `first + bit` for each set bit of a byte, in one vector store. That spills up to 8 past the count."""
+    store_row(actions, count, _SET_BITS, bits, first)
+    return count + popcount(bits)
 
 
 def bitboard(bits: Iterable[int]) -> Bitboard:

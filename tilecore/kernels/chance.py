@@ -28,8 +28,8 @@ def _total_odds(rules: Struct, state: Struct, weights: Array) -> int:
 @kernel
 def _outcome_of(weights: Array, ticket: int) -> int:
     outcome = 0
-    while ticket >= weights[outcome]:
-        ticket -= weights[outcome]
+    while ticket >= weights[np.uint64(outcome)]:
+        ticket -= weights[np.uint64(outcome)]
         outcome += 1
     return outcome
 

@@ -5,11 +5,14 @@ import numpy as np
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit
 from tilecore.jit.stack import clear, clone, local_array
-from tilecore.kernels.bitboards import Bitboard
+from tilecore.kernels.bitboards import MAX_SIDE, ROW, Bitboard
 from tilecore.kernels.hooks import ACTION, MAX_ACTIONS, features, is_opening, legal, observe, play
 from tilecore.kernels.policies import best_follow_up
 
 FEATURE_LIMIT = 10.0
+_ROW_MASK = (1 << MAX_SIDE) - 1
+_ROW_CELLS = ((np.arange(_ROW_MASK + 1)[:, None] >> np.arange(ROW)) & 1).astype(np.float32)
+"""Each row of a bitboard, as floats."""
 
 
 def named_floats(names: str) -> list[tuple[str, type]]:
@@ -46,6 +49,21 @@ def write_plane(out: Array, start: int, board: Bitboard, cell_of: Array) -> None
     while board:
         put(out, start + cell_of[lowest_bit(board)], 1.0)
         board &= board - 1
+
+
+@kernel
+def write_full_plane(out: Array, start: int, board: Bitboard, height: int, width: int) -> int:
+    """Like `write_plane`, but quicker where many cells are set. It returns where the next part begins.
+
+    Each row is one vector store. Up to 7 zeros spill past the end, so what follows must be written later.
+    """
+    for row in range(MAX_SIDE):  # A constant number of passes is unrolled.
+        if row == height:
+            break
+        for column in range(ROW):
+            put(out, start + column, _ROW_CELLS[(board >> (ROW * row)) & _ROW_MASK, column])
+        start += width
+    return start
 
 
 @kernel
