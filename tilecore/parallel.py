@@ -54,6 +54,8 @@ class ParallelFor:
         """Call `work(first, stop)` on pieces that cover the items, and add up what it returns."""
         if items == 1:
             return work(0, 1)
+        if self._threads == 1 and items * (self._item_seconds or 1.0) < _LONGEST_PIECE_SECONDS:
+            return self._timed(work, 0, items)
         first = total = 0
         if self._item_seconds is None:
             work(0, 0)  # Loading the kernel must not count as the cost of an item.

@@ -32,7 +32,7 @@ MAX_DEALS = 1000  # In a row, of games that end before the learner has a move.
 NO_FIRST_MOVE = "the game ended before the learner's first move: start from another state or seat"
 WIN, MARGIN, SHAPED = range(3)
 NEVER, NEXT_STEP, SAME_STEP = range(3)  # When a finished game is replaced.
-_CLEARED_AT_ONCE = 480  # Floats. From 2 kB on, glibc clears with an instruction that is slower for one observation.
+_CLEARED_AT_ONCE = 4096  # Floats: enough that a call of memset is worth it, and few enough for the fastest cache.
 
 # Why the kernel is called: to start the games that are due, with the learners' actions, or with their opponents'.
 STARTING, ACTING, ANSWERING = range(3)
@@ -234,7 +234,11 @@ def step_envs(
     """
     rules, settings, waiting = rulebook[0], config[0], 0
     actions = local_array(MAX_ACTIONS, ACTION)
+    cleared, rows_at_once = first, max(1, _CLEARED_AT_ONCE // max(1, rows.shape[1]))
     for index in range(max(0, first), stop):  # The compiler then knows that no index is negative.
+        if index == cleared and call != ANSWERING:  # An env that waited has its row cleared already.
+            cleared = min(index + rows_at_once, stop)
+            clear(rows[index:cleared])
         state, env, log, mask = states[index], envs[index], logs[index], masks[index]
         if call == ACTING:
             _act(rules, settings, state, env, log, env.stage == AWAITING and mask[env.action] != 0)
@@ -251,10 +255,7 @@ def step_envs(
                 continue
 
         if settings.observes_flat:
-            row = rows[index]
-            for start in range(0, len(row), _CLEARED_AT_ONCE):
-                clear(row[start : start + _CLEARED_AT_ONCE])
-            observe(rules, state, env.seat, row)
+            observe(rules, state, env.seat, rows[index])
         clear(mask)
         if env.stage == FINISHED:
             mask[0] = 1

@@ -108,16 +108,16 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         if batch.version:
             info.update({key: results[key].copy() for key in ("scores", "winners", "illegal")})
             info["seat"] = np.where(ended, results["seat"], seats)
-        _add_masks(info, self._everywhere)
+        self._add_masks(info, self._everywhere)
         if has_any_ended:
-            _add_masks(results, ended)
+            self._add_masks(results, ended)
             if batch.version == 0:
                 info.update(results)
             if self._is_same_step:
                 finals = np.full(size, None, object)
                 for index in np.flatnonzero(ended).tolist():
                     finals[index] = batch.final_observation(index)
-                info.update(_add_masks({"final_obs": finals, "final_info": results}, ended))
+                info.update(self._add_masks({"final_obs": finals, "final_info": results}, ended))
         if self.render_mode == "human":
             self._renderer.render(batch.state(0))
         return batch.observer.cut(rows), rewards, ended, np.zeros(size, bool), info
@@ -133,9 +133,9 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         compiled(self.game).engine[stepping.list_results](self._batch.envs, ended, *results.values())
         return results
 
-
-def _add_masks(info: dict[str, Any], valid: Array) -> dict[str, Any]:
-    """Add Gymnasium's mask for each key, in place."""
-    for key in list(info):
-        info["_" + key] = valid.copy()
-    return info
+    def _add_masks(self, info: dict[str, Any], valid: Array) -> dict[str, Any]:
+        """Add Gymnasium's mask for each key, in place. With `copy=False` they are one array."""
+        valid = valid.copy()
+        for key in list(info):
+            info["_" + key] = valid.copy() if self.copy else valid
+        return info
