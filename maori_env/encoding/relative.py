@@ -6,16 +6,18 @@ value and cut off at 1, since a network learns slowly from inputs that are all n
 
 import numpy as np
 
+from maori_env.encoding.needs import SURVEY, write_survey
+from maori_env.encoding.offers import MARKET, spaces_with, write_market
 from maori_env.engine.actions import FIRST_PLACE
-from maori_env.engine.board import across_land, islands_leaving, islands_of, lay, matching_spaces, total
+from maori_env.engine.board import across_land, facing_rim, islands_leaving, islands_of, lay, matching_spaces, total
 from maori_env.engine.components import MARKET_SIDE
 from maori_env.engine.layout import ADVANCED, BERTHS, NOTHING, PHASES, TURNS
 from maori_env.engine.rules import PASSING_ROUNDS, free_steps, within_reach
 from maori_env.engine.scoring import kept_tiles, palm_points, score, whole_wreaths
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
-from tilecore.jit.stack import clone
-from tilecore.kernels.bitboards import ROW, Bitboard, bits_of
+from tilecore.jit.stack import clone, local_record
+from tilecore.kernels.bitboards import ROW, Bitboard, beside, bits_of
 from tilecore.kernels.encoding import put, write_facts, write_plane
 
 # The first planes of `board` are four groups of one for each turn. Each matches the `place` actions cell for cell.
@@ -23,7 +25,7 @@ _LEGAL, _SOUND, _COMPLETED, _WREATH, _JOINS = range(0, 5 * TURNS, TURNS)
 _EMPTY = _JOINS + 1
 _PALMS = _EMPTY + 12  # After the bitboards of `_write_board`.
 _BOATS, _BOARD_PLANES = _PALMS + 1, _PALMS + 2
-_TILE_FACTS, _SEAT_FACTS, _COUNTERS = 12, 11, 3
+_TILE_FACTS, _SEAT_FACTS, _COUNTERS = 12, 17, 3
 _OFFERS = BERTHS * MARKET_SIDE
 
 
@@ -46,13 +48,6 @@ def action_planes(rules: Struct) -> dict[int, tuple[int, int, int]]:
 
 
 @kernel
-def _facing_rim(rules: Struct, face: Struct) -> Bitboard:
-    """The spaces from which one of the tile's land edges would face the rim or printed land."""
-    north, south = face.north * ~(rules.water << ROW), face.south * ~(rules.water >> ROW)
-    return north | south | (face.west * ~(rules.water << 1)) | (face.east * ~(rules.water >> 1))
-
-
-@kernel
 def _faced_by_halves(board: Struct) -> Bitboard:
     return (board.wreath_east << 1) | (board.wreath_west >> 1)
 
@@ -60,7 +55,7 @@ def _faced_by_halves(board: Struct) -> Bitboard:
 @kernel
 def _sound_spaces(rules: Struct, board: Struct, face: Struct, spoiled: Bitboard) -> Bitboard:
     """Where the tile matches, and its island could still be completed."""
-    return matching_spaces(rules, board, face) & ~_facing_rim(rules, face) & ~spoiled
+    return matching_spaces(rules, board, face) & ~facing_rim(rules, face) & ~spoiled
 
 
 @kernel
@@ -184,6 +179,25 @@ def _write_seat(rules: Struct, state: Struct, seat: int, out: Array, start: int)
 
 
 @kernel
+def _write_needs(rules: Struct, theirs: Struct, market: Struct, out: Array, start: int) -> int:
+    """How hard the spaces that a seat waits on are to fill, and how many tiles in the market would serve them."""
+    survey, empty, unserved, at_stake = local_record(SURVEY), rules.water & ~theirs.board.laid, 0, 0
+    write_survey(rules, theirs, survey)
+    for need in survey.needs[: survey.count]:
+        if need.islands and not spaces_with(market, need.fillers):
+            unserved, at_stake = unserved + 1, at_stake + need.stake
+    facts = (
+        popcount(survey.needed & ~beside(empty)) / 3,
+        unserved / 3,
+        at_stake / 16,
+        popcount(spaces_with(market, survey.joining)) / 6,
+        popcount(spaces_with(market, survey.completing)) / 4,
+        popcount(spaces_with(market, survey.closing)) / 3,
+    )
+    return write_facts(out, start, facts)
+
+
+@kernel
 def observe_relative(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     own, players = state.seats[seat], rules.players
     market = _BOARD_PLANES * rules.cells
@@ -201,7 +215,10 @@ def observe_relative(rules: Struct, state: Struct, seat: int, out: Array) -> Non
     at = tiles + 2 * _TILE_FACTS
     out[at + state.phase] = out[at + PHASES + (state.mover - seat) % players] = 1
     at += PHASES + players
+    on_offer = local_record(MARKET)
+    write_market(rules, state, on_offer)
     for offset in range(players):
         at = _write_seat(rules, state, (seat + offset) % players, out, at)
+        at = _write_needs(rules, state.seats[(seat + offset) % players], on_offer, out, at)
     passes = state.passes / (PASSING_ROUNDS * players)
     write_facts(out, at, (state.supply / 10, passes, (state.turns_left + 1) / players))
