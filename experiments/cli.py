@@ -128,7 +128,7 @@ def _add_settings(parser: _Parser, settings: Any, *, flags_only: bool = False, t
             continue
         if field.default is False:
             flag["action"] = "store_true"
-        elif field.default not in (None, ()):
+        elif field.default not in (None, ()) and "(default: " not in flag["help"]:
             shown = " ".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
             flag["help"] += f" (default: {shown})"
         parser.add_argument(flag_of(field.name), *aliases, dest=field.name, **flag)

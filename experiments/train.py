@@ -32,6 +32,7 @@ from experiments.training.settings import (
     Settings,
     bots_of,
     given_values,
+    is_unset,
     opponents_to_measure,
     origins_of,
     users_networks,
@@ -70,7 +71,11 @@ def _saved_values(settings: Settings) -> dict[str, Any]:
 def _command(settings: Settings, game: Game) -> str:
     """The command that starts this run."""
     defaults = values_of(Settings(settings.game, settings.options))
-    changed = {name: value for name, value in _saved_values(settings).items() if value != defaults[name]}
+    changed = {
+        name: value
+        for name, value in _saved_values(settings).items()
+        if value != defaults[name] or is_unset(value) != is_unset(defaults[name])
+    }
     options = {name: game.options.get(name, value) for name, value in settings.options.items()}
     return f"{_PROGRAM} {quoted(settings.game, *flags({**options, **changed, 'seed': settings.seed}))}"
 

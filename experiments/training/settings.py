@@ -28,11 +28,19 @@ _TUNING_RATE = 0.1  # Of the usual learning rate, which would undo what an agent
 Fraction = Annotated[float, Between(0, 1)]
 
 
-def _by_algorithm(name: str, help: str, **flag: Any) -> Any:
+class _Unset(float):
+    """Stands for `None` in a field that programs read as a number."""
+
+
+def is_unset(value: object) -> bool:
+    return value is None or isinstance(value, _Unset)
+
+
+def _by_algorithm(name: str, help: str, unset: _Unset | None = None, **flag: Any) -> Any:
     rows = {_FLAG_NAMES.get(algo, algo): row for algo, row in ALGORITHMS.items()}
     rows |= {f"{algo} with --network": row.with_network for algo, row in rows.items() if row.with_network}
     defaults = ", ".join(f"{row.defaults[name]} for {algo}" for algo, row in rows.items() if name in row.defaults)
-    return setting(f"{help} (default: {defaults})", None, **flag)
+    return setting(f"{help} (default: {defaults})", unset, **flag)
 
 
 class _NotingArguments:
@@ -75,7 +83,7 @@ class Settings(_NotingArguments):
         "batch_size", "steps in a gradient step"
     )
     learning_rate: Fraction | None = _by_algorithm("learning_rate", "at the start; it falls to 0")
-    trace_decay: Fraction = setting("lambda, of GAE or TD", 0.7, alias="gae_lambda")
+    trace_decay: Fraction = _by_algorithm("trace_decay", "lambda, of GAE or TD", _Unset(0.7), alias="gae_lambda")
     exploration: Fraction | None = _by_algorithm(
         "exploration", "the entropy bonus, or the share of random moves", alias="ent_coef"
     )
@@ -107,7 +115,10 @@ class Settings(_NotingArguments):
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
 
     def __post_init__(self, _absent: tuple[str, ...]) -> None:
+        trace_decay = self.trace_decay
         check_settings(self)
+        if isinstance(trace_decay, _Unset):  # The check has made it a plain float.
+            object.__setattr__(self, "trace_decay", trace_decay)
         if isinstance(self.opponent, os.PathLike):
             spec = as_text(self.opponent)
             object.__setattr__(self, "opponent", f"./{SELF}" if spec == SELF else spec)
@@ -123,7 +134,8 @@ class Settings(_NotingArguments):
         absent = [
             field.name
             for field in dataclasses.fields(self)
-            if (value := getattr(self, field.name)) is None or (field.name not in named and value == field.default)
+            if is_unset(value := getattr(self, field.name))
+            or (field.name not in named and value == field.default and not is_unset(field.default))
         ]
         object.__setattr__(self, "_absent", tuple(absent))
 
@@ -153,7 +165,7 @@ class Settings(_NotingArguments):
         if self.minutes is not None:
             del defaults["steps"]
         check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
-        missing: dict[str, Any] = {key: value for key, value in defaults.items() if getattr(self, key) is None}
+        missing: dict[str, Any] = {key: value for key, value in defaults.items() if is_unset(getattr(self, key))}
         return dataclasses.replace(self, **missing)
 
 

@@ -1,6 +1,8 @@
 """When a run is measured, against whom, and what it logs."""
 
 import csv
+import dataclasses
+import json
 
 import pytest
 from support import DATA
@@ -54,6 +56,14 @@ def test_the_usual_names_of_flags():
     assert cli.parse("train", Settings, line.split()) == Settings(
         "maori", algo="mcts", trace_decay=0.5, exploration=0.2, gamma=0.9, eval_against=("random", "greedy")
     )
+
+
+@pytest.mark.parametrize(("given", "used"), [({}, 0.88), ({"trace_decay": 0.7}, 0.7), ({"algo": "value"}, 0.7)])
+def test_lambda_follows_the_algorithm_unless_it_is_given(tmp_path, given, used):
+    run(dataclasses.replace(Settings(GAME, out=tmp_path, **TINY), **given))
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert config["trace_decay"] == used
+    assert ("--trace-decay 0.7" in config["started_with"]) == ("trace_decay" in given)
 
 
 def test_a_games_option_keeps_a_flag_that_train_took_later(tmp_path):
