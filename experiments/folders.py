@@ -126,5 +126,6 @@ def check_unchanged(folder: Path, saved: dict[str, Any], asked: dict[str, Any]) 
 
 
 def text_cell(text: str) -> str:
-    """A cell of a CSV file that no spreadsheet takes for a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(tuple("=+-@\t\r")) else text
+    """A cell of a CSV file that no spreadsheet takes for a formula, or for the end of a row."""
+    cell = f"'{text}" if text.lstrip(" ").startswith(tuple("=+-@\t\r")) else text
+    return cell.replace("\r", "\\r")  # Before Python 3.13, `csv` does not quote it.

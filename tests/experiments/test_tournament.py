@@ -156,6 +156,14 @@ def test_a_bots_name_stays_text(tmp_path, capsys, name):
     assert name.replace("\x1b", r"\x1b") in capsys.readouterr().out
 
 
+def test_a_carriage_return_in_a_bots_name_ends_no_row(tmp_path):
+    results = play(tmp_path, games=2)
+    results.standings[0] = dataclasses.replace(results.standings[0], bot="a\r=1+1")
+    write_standings(results)
+    with (tmp_path / "standings.csv").open() as file:
+        assert [row["bot"] for row in csv.DictReader(file)] == [r"a\r=1+1", results.standings[1].bot]
+
+
 def test_the_sprt_stops_once_the_answer_is_known(tmp_path, capsys):
     results = play(tmp_path / "a", games=None, sprt=(0, 50), quiet=False)
     assert results.sprt.accepted == "H1"
