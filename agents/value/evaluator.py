@@ -4,7 +4,16 @@ import numpy as np
 
 from agents.search.evaluators import Evaluator, write_result
 from agents.search.tree import keep_best
-from agents.value.network import SUMMARIES, rivalry, seat_value, summarise, summarise_all, write_outputs, write_values
+from agents.value.network import (
+    SUMMARIES,
+    copy_summaries,
+    rivalry,
+    seat_value,
+    summarise,
+    summarise_all,
+    write_outputs,
+    write_values,
+)
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.simd import zeros
 from tilecore.jit.stack import assign, clone, local_array
@@ -38,15 +47,23 @@ def judge(rules: Struct, search: Struct, network: Array, state: Struct, values: 
 
 
 @kernel
-def predict(rules: Struct, search: Struct, network: Array, state: Struct, values: Array, chances: Array) -> None:
-    """Like `judge`, with each seat's chance of winning too."""
+def conclude(
+    rules: Struct, search: Struct, network: Array, state: Struct, summaries: Array, values: Array, chances: Array
+) -> None:
+    """Like `judge`, from the position's summaries, and with each seat's chance of winning too."""
     if state.player == OVER:
         write_result(rules, search, state, values)
         write_win_shares(rules, state, chances)
     else:
-        summaries, hidden = local_array(SUMMARIES, np.float32), local_array(SUMMARIES, np.float32)
+        write_outputs(rules, network, summaries, local_array(SUMMARIES, np.float32), values, chances)
+
+
+@kernel
+def predict(rules: Struct, search: Struct, network: Array, state: Struct, values: Array, chances: Array) -> None:
+    summaries = local_array(SUMMARIES, np.float32)
+    if state.player != OVER:
         summarise_all(rules, network, state, summaries)
-        write_outputs(rules, network, summaries, hidden, values, chances)
+    conclude(rules, search, network, state, summaries, values, chances)
 
 
 @kernel
@@ -87,14 +104,29 @@ def _list_follow_ups(rules: Struct, search: Struct, state: Struct, width: int, a
 
 
 @kernel
+def _result(rules: Struct, search: Struct, state: Struct, seat: int) -> float:
+    values = local_array(MAX_PLAYERS, np.float32)
+    write_result(rules, search, state, values)
+    return values[seat]
+
+
+@kernel
 def rate_follow_ups(
-    rules: Struct, search: Struct, network: Array, state: Struct, width: int, bar: float, actions: Array, values: Array
+    rules: Struct,
+    search: Struct,
+    network: Array,
+    state: Struct,
+    width: int,
+    bar: float,
+    actions: Array,
+    values: Array,
+    best_summaries: Array,
 ) -> int:
     """Write ways to complete an opening and the mover's value of each, and return their number.
 
     It gives up if the first are all below `bar`. Only the first value is exact.
     """
-    mover, summaries, seats = state.player, local_array(SUMMARIES, np.float32), local_array(MAX_PLAYERS, np.float32)
+    mover, summaries = state.player, local_array(SUMMARIES, np.float32)
     count, best, rivals, is_seen = _list_follow_ups(rules, search, state, width, actions), -np.inf, zeros(), False
     for index in range(count):
         if index == _FIRST_LOOK and best < bar:
@@ -102,8 +134,7 @@ def rate_follow_ups(
         after = clone(state)
         play(rules, after, actions[index])
         if after.player == OVER:
-            write_result(rules, search, after, seats)
-            values[index] = seats[mover]
+            values[index] = _result(rules, search, after, mover)
         else:
             if is_seen:  # The follow-ups differ little in what they leave the others, so look at that once.
                 summarise(rules, network, after, mover, summaries)
@@ -111,51 +142,67 @@ def rate_follow_ups(
                 summarise_all(rules, network, after, summaries)
                 rivals, is_seen = rivalry(rules, network, summaries, mover), True
             values[index] = seat_value(network, summaries, mover, rivals)
-        best = max(best, values[index])
+        if values[index] > best:
+            best = values[index]
+            copy_summaries(rules, best_summaries, summaries)
     return count
 
 
 @kernel
 def play_whole(
-    rules: Struct, search: Struct, network: Array, state: Struct, action: int, follow_ups: int, to_beat: float
+    rules: Struct,
+    search: Struct,
+    network: Array,
+    state: Struct,
+    action: int,
+    follow_ups: int,
+    to_beat: float,
+    summaries: Array,
 ) -> float:
-    """Play an action, complete it if it is an opening, and return the mover's value.
+    """Play an action, complete it if it is an opening, summarise where it leads, and return the mover's value.
 
-    That is only rough for a move that has no hope of beating the value `to_beat`.
+    Both are only rough for a move that has no hope of beating the value `to_beat`.
     """
     mover, actions, values = state.player, local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, np.float32)
     play(rules, state, action)
     if is_opening(rules, action):
-        count = rate_follow_ups(rules, search, network, state, follow_ups, to_beat - search.slack, actions, values)
-        best = 0
-        for index in range(1, count):
+        bar, best = to_beat - search.slack, 0
+        for index in range(
+            1, rate_follow_ups(rules, search, network, state, follow_ups, bar, actions, values, summaries)
+        ):
             best = index if values[index] > values[best] else best
         play(rules, state, actions[best])
         if best == 0 or values[best] < to_beat - search.slack * _ROUGHNESS:
             return values[best]
-    judge(rules, search, network, state, values)
-    return values[mover]
+    if state.player == OVER:
+        return _result(rules, search, state, mover)
+    for seat in range(rules.players):
+        if seat != mover or not is_opening(rules, action):
+            summarise(rules, network, state, seat, summaries)
+    return seat_value(network, summaries, mover, rivalry(rules, network, summaries, mover))
 
 
 @kernel
-def play_best(rules: Struct, search: Struct, network: Array, state: Struct) -> int:
-    """Play the network's choice, completed if it is an opening, and return its first action."""
+def play_best(rules: Struct, search: Struct, network: Array, state: Struct, summaries: Array) -> int:
+    """Play the network's choice as `play_whole` does, and return its first action."""
     actions, before, best, best_value = local_array(MAX_ACTIONS, ACTION), clone(state), 0, -np.inf
+    tried = local_array(SUMMARIES, np.float32)
     for index in range(shortlist(rules, search, before, search.rollout_width, actions)):
         after = clone(before)
-        value = play_whole(rules, search, network, after, actions[index], search.follow_ups, best_value)
+        value = play_whole(rules, search, network, after, actions[index], search.follow_ups, best_value, tried)
         if index == 0 or value > best_value:
             assign(state, after)
+            copy_summaries(rules, summaries, tried)
             best, best_value = actions[index], value
     return best
 
 
 @kernel
 def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array, values: Array) -> int:
-    count = legal(rules, state, actions)
+    count, summaries = legal(rules, state, actions), local_array(SUMMARIES, np.float32)
     follow_ups = MAX_ACTIONS if search.node_count <= 1 else search.follow_ups  # At the root, all of them.
     for index in range(count):
-        values[index] = play_whole(rules, search, network, clone(state), actions[index], follow_ups, -np.inf)
+        values[index] = play_whole(rules, search, network, clone(state), actions[index], follow_ups, -np.inf, summaries)
     return count
 
 
@@ -163,12 +210,12 @@ def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions
 def _short_rollout(
     rules: Struct, search: Struct, network: Array, state: Struct, streams: Array, rng: Struct, values: Array
 ) -> None:
-    turns = 0
+    turns, summaries = 0, local_array(SUMMARIES, np.float32)
     while state.player != OVER and turns < search.horizon:
         if state.player == CHANCE:
             play(rules, state, deal(rules, state, streams))
         else:
-            play_best(rules, search, network, state)
+            play_best(rules, search, network, state, summaries)
             turns += 1
     judge(rules, search, network, state, values)
 

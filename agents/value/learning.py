@@ -7,7 +7,7 @@ Games may differ in their options and components, so `rulebooks`, `starts` and `
 import numpy as np
 
 from agents.layers import add_to_row, scaled
-from agents.value.evaluator import play_best, play_whole, predict
+from agents.value.evaluator import conclude, play_best, play_whole
 from agents.value.network import (
     HIDDEN_BIAS,
     INPUTS,
@@ -94,7 +94,7 @@ def self_play(
 
     An opening and its completion are one move and two decisions. An end that chance brings about counts as a move.
     """
-    rng, decisions = local_record(RNG), 0
+    rng, summaries, decisions = local_record(RNG), local_array(SUMMARIES, np.float32), 0
     for game in range(first, stop):
         state, rules, search = games[game], rulebooks[setups[game]], searches[setups[game]]
         seed_stream(rng, seed, game)
@@ -104,11 +104,11 @@ def self_play(
             step.setup, step.is_random = setups[game], state.player != OVER and uniform(rng) < exploration
             if step.is_random:
                 action = random_action(rules, state, rng)
-                play_whole(rules, search, network, state, action, search.follow_ups, -np.inf)
+                play_whole(rules, search, network, state, action, search.follow_ups, -np.inf, summaries)
                 decisions += 1 + is_opening(rules, action)
             elif state.player != OVER:
-                decisions += 1 + is_opening(rules, play_best(rules, search, network, state))
-            predict(rules, search, network, state, step.values, step.chances)
+                decisions += 1 + is_opening(rules, play_best(rules, search, network, state, summaries))
+            conclude(rules, search, network, state, summaries, step.values, step.chances)
             assign(positions[game, move], state)
         _write_targets(rules.players, positions[game], steps[game], decay)
     return decisions

@@ -92,6 +92,12 @@ def summarise_all(rules: Struct, network: Array, state: Struct, summaries: Array
 
 
 @kernel
+def copy_summaries(rules: Struct, target: Array, source: Array) -> None:
+    for seat in range(rules.players):
+        store(target, seat, load(source, seat))
+
+
+@kernel
 def write_values(rules: Struct, network: Array, state: Struct, values: Array) -> None:
     summaries = local_array(SUMMARIES, np.float32)
     summarise_all(rules, network, state, summaries)

@@ -9,7 +9,8 @@ import numpy as np
 
 from agents.search.root import RootStrategy, begin_stages, end_stage
 from agents.search.tree import MAX_CONTENDERS, keep_best
-from agents.value.evaluator import play_best, predict, rate_follow_ups, shortlist
+from agents.value.evaluator import conclude, play_best, predict, rate_follow_ups, shortlist
+from agents.value.network import SUMMARIES
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.stack import assign, clear, clone, local_array, local_record
 from tilecore.kernels.batches import NO_ACTION
@@ -66,7 +67,7 @@ def _add_move(
 def _list_moves(rules: Struct, search: Struct, network: Array, moves: Array, root: Struct, every_move: bool) -> None:
     """Where there are few openings, each comes with several completions."""
     actions, follow_ups = local_array(MAX_ACTIONS, ACTION), local_array(MAX_ACTIONS, ACTION)
-    values, best = local_array(MAX_ACTIONS, np.float32), -np.inf
+    values, summaries, best = local_array(MAX_ACTIONS, np.float32), local_array(SUMMARIES, np.float32), -np.inf
     count = shortlist(rules, search, root, MAX_ACTIONS if every_move else search.root_width, actions)
     ways = max(1, search.width // count) if search.sims else 1
     for index in range(count):
@@ -76,7 +77,7 @@ def _list_moves(rules: Struct, search: Struct, network: Array, moves: Array, roo
         opened, bar = clone(root), -np.inf if every_move else best - (search.window if search.sims else 0)
         play(rules, opened, actions[index])
         rated = rate_follow_ups(
-            rules, search, network, opened, search.root_width, bar - 2 * search.slack, follow_ups, values
+            rules, search, network, opened, search.root_width, bar - 2 * search.slack, follow_ups, values, summaries
         )
         for way in range(keep_best(follow_ups, values, rated, ways)):
             if values[way] >= bar - search.slack:
@@ -148,7 +149,7 @@ def _roll_out(
     seed_stream(starts, search.seed, 0)
     seed_stream(rng, search.seed, 1 + number)
     _play_move(rules, state, move)
-    turns, draws = _horizon(search, number), 0
+    turns, draws, summaries = _horizon(search, number), 0, local_array(SUMMARIES, np.float32)
     while state.player != OVER and turns:
         if state.player == CHANCE:
             point = (
@@ -157,9 +158,9 @@ def _roll_out(
             play(rules, state, outcome_at(rules, state, point))
             draws += 1
         else:
-            play_best(rules, search, network, state)
+            play_best(rules, search, network, state, summaries)
             turns -= 1
-    predict(rules, search, network, state, out.values, out.chances)
+    conclude(rules, search, network, state, summaries, out.values, out.chances)
 
 
 @kernel
