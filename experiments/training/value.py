@@ -17,10 +17,12 @@ from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
 from tilecore.compiled import compiled
 from tilecore.jit import Array
+from tilecore.kernels.rng import kernel_seed
 from tilecore.parallel import ParallelFor
 
 _SELF_PLAY = dataclasses.replace(ROLLOUT_SEARCH, rollout_width=5)
 _MOST_SETUPS = 256
+_UPDATES_A_DRAW = 100  # Then there are new setups, so that the network cannot learn them by heart.
 _WEIGHT_DECAY = 0.02  # An input that is seldom marked would otherwise gather noise.
 
 
@@ -36,15 +38,10 @@ class ValueTrainer(Trainer):
         super().__init__(game, settings)
         if settings.rollout_steps < 2:
             raise ValueError("--algo value learns from one move to the next, so --rollout-steps must be 2 or more")
-        varied = int(np.ceil(self.settings.varied * settings.num_envs))
-        games = [game, *(_varied_games(game, min(varied, _MOST_SETUPS), self.seed(Stream.SETUPS)) if varied else [])]
+        self._varied = int(np.ceil(self.settings.varied * settings.num_envs))
         self._setups = np.zeros(settings.num_envs, np.int64)
-        self._setups[:varied] = 1 + np.arange(varied) % _MOST_SETUPS
-        self._rulebooks = np.concatenate(
-            [compiled(each).rulebook for each in games], dtype=compiled(game).rulebook.dtype
-        )
-        self._starts = np.concatenate([compiled(each).start for each in games], dtype=compiled(game).start.dtype)
-        self._searches = np.concatenate([_SELF_PLAY.record(each) for each in games])
+        self._setups[: self._varied] = 1 + np.arange(self._varied) % _MOST_SETUPS
+        self._draw_setups()
         self._games = self._starts[self._setups]
         self._positions = np.empty((settings.num_envs, settings.rollout_steps), self._games.dtype)
         self._steps = np.zeros(self._positions.shape, STEP)
@@ -62,12 +59,16 @@ class ValueTrainer(Trainer):
             del weights["chance"]
         self._build(encoder, weights)
         super().resume(checkpoint)
+        self._draw_setups()
 
     def compile(self) -> None:
         self._play(0, ParallelFor(1))  # Another, since it would learn that a game takes no time.
         self._backward(np.zeros(0, np.int64))
 
     def update(self, learning_rate: float) -> dict[str, float]:
+        if self._varied and self.updates and self.updates % _UPDATES_A_DRAW == 0:
+            self._draw_setups()
+            self._games[: self._varied] = self._starts[self._setups[: self._varied]]
         self.steps += self._play(len(self._games), self._parallel)
         self.games += int((self._positions["player"] == OVER).sum())
         self.optimizer.param_groups[0]["lr"] = learning_rate
@@ -101,6 +102,15 @@ class ValueTrainer(Trainer):
             if len(faults := np.flatnonzero(~np.isfinite(seen))):
                 return f"out[{faults[0]}] of the `observe` kernel of {game.name}"
         return None
+
+    def _draw_setups(self) -> None:
+        game, seed = self.game, kernel_seed(self.settings.seed, Stream.SETUPS, self.updates // _UPDATES_A_DRAW)
+        games = [game, *(_varied_games(game, min(self._varied, _MOST_SETUPS), seed) if self._varied else [])]
+        self._rulebooks = np.concatenate(
+            [compiled(each).rulebook for each in games], dtype=compiled(game).rulebook.dtype
+        )
+        self._starts = np.concatenate([compiled(each).start for each in games], dtype=compiled(game).start.dtype)
+        self._searches = np.concatenate([_SELF_PLAY.record(each) for each in games])
 
     def _build(self, encoder: Encoder, weights: Mapping[str, Array]) -> None:
         self._encoder = encoder

@@ -183,6 +183,24 @@ def test_a_run_folder_of_format_1_still_plays_and_resumes(tmp_path, algo):
     assert run(Settings("piecemaker", out=folder, resume=True, steps=2 * steps)).steps >= 2 * steps
 
 
+@pytest.mark.slow
+def test_a_varied_run_resumes_exactly_after_it_has_drawn_new_setups(tmp_path):
+    small = {"algo": "value", "varied": 0.5, "num_envs": 4, "rollout_steps": 2, "eval_games": 2}
+    game = BUILT_IN["piecemaker"]()
+    whole, resumed = (ValueTrainer(game, Settings("piecemaker", **small).completed(game)) for _ in range(2))
+
+    def go_on(trainer, until):
+        while trainer.updates < until:
+            trainer.update(1e-3)
+            trainer.updates += 1
+
+    go_on(whole, 105)
+    resumed.resume(whole.checkpoint({name: array.copy() for name, array in whole.snapshot().items()}))
+    go_on(whole, 205)
+    go_on(resumed, 205)
+    assert np.array_equal(whole.weights()["network"], resumed.weights()["network"])
+
+
 def test_a_run_with_one_damaged_byte_is_not_resumed(tmp_path):
     folder = shutil.copytree(DATA / "run-format-1-mcts", tmp_path / "run")
     content = bytearray((folder / "resume.safetensors").read_bytes())
