@@ -55,15 +55,14 @@ def _write_placements(rules: Struct, own: Struct, kind: int, out: Array) -> None
             for element in range(ELEMENTS):
                 new, old = (face.layers[element] | face.layers[STAR]) << bit, own.layers[element] | own.layers[STAR]
                 if beside(new) & old:
-                    matching, joined = (
-                        matching + shared_sides(new, old),
-                        joined + popcount(flood(beside(new) & old, old)),
-                    )
+                    length, added = popcount(flood(beside(new) & old, old)), popcount(flood(beside(old) & new, new))
+                    matching += shared_sides(new, old)
+                    joined += length * added * (rules.shortfall_of_length[length] > 0)
             closed = sides - shared_sides(face.cells << bit, own.empty & ~(face.cells << bit))
             cell = turns * rules.cells + rules.cell_of[bit]
             put(out, _CLOSED * rules.cells + cell, (1 + closed) / (1 + sides))
             put(out, _MATCHING * rules.cells + cell, min(1.0, matching / 3))
-            put(out, _JOINED * rules.cells + cell, min(1.0, joined / 10))
+            put(out, _JOINED * rules.cells + cell, min(1.0, joined / 24))
 
 
 @kernel
