@@ -45,7 +45,7 @@ _PALM, _OPEN_PALM, _OPEN_HUT, _OPENING, _RISK, _RISK_A_NEED = 0.41, 0.46, 0.8, 1
 _HALF_WREATH, _WHOLE_WREATH, _SPOILED_WREATH, _RESCUE, _EXTENDING = 1.46, 2.92, 2.03, 0.05, 0.3
 _STORED_PALM, _STORED_HALF, _UNSTORING, _DISCARDING, _SPITE = 0.28, 1.29, 0.98, 0.1, 0.62
 
-_MOST_FARE, _PATIENT_TURNS, _USELESS = 3, 6, -6.0
+_CHEAP, _MOST_FARE, _PATIENT_TURNS, _USELESS = 2, 3, 6, -6.0
 _HORIZON = 2 * BERTHS + 1  # In steps from the ship.
 _LAND, _WREATH = NORTH | EAST | SOUTH | WEST, WREATH_EAST | WREATH_WEST
 _ONE_SHELL = (-round(_PRICE * _GAIN_STEPS) << (2 * _BYTE)) + 1
@@ -142,7 +142,7 @@ def _appeal_in_store(tile: Struct, shapes: Shapes, patience: float) -> float:
 
 
 @kernel
-def _write_appeals(
+def write_appeals(
     rules: Struct, state: Struct, market: Struct, seat: Struct, survey: Struct, turns: int, out: Array
 ) -> None:
     patience, can_store = _patience(turns), seat.stored == NOTHING
@@ -161,6 +161,19 @@ def _write_appeals(
             out[space] = max(
                 out[space], _appeal_at(need, tile, market.shapes[space], patience) + _cargo(tile, patience)
             )
+
+
+@kernel
+def best_between(
+    rules: Struct, state: Struct, market: Struct, appeals: Array, shells: int, first: int, stop: int
+) -> float:
+    """The most that a cheap take would bring, so many steps from the ship."""
+    best = 0.0
+    for steps in range(first, stop):
+        line = rules.facing[(state.ship + steps) & (BERTHS - 1)]
+        for depth in range(depth_in_sight(market, line, min(shells, _CHEAP) + 1)):
+            best = max(best, appeals[np.uint64(line[depth])] - _PRICE * depth)
+    return best
 
 
 @kernel
@@ -191,8 +204,8 @@ def foresee(rules: Struct, state: Struct, market: Struct, seat: int, survey: Str
     sight.spite = _SPITE * (sight.turns > 0) / (rules.players - 1)
     sight.furthest = min(BERTHS, free_steps(rules, own) + min(own.shells, _MOST_FARE))
     write_survey(rules, rival, sight.survey)
-    _write_appeals(rules, state, market, own, survey, turns_left(rules, state, seat, 0), sight.appeals)
-    _write_appeals(rules, state, market, rival, sight.survey, sight.turns, theirs)
+    write_appeals(rules, state, market, own, survey, turns_left(rules, state, seat, 0), sight.appeals)
+    write_appeals(rules, state, market, rival, sight.survey, sight.turns, theirs)
     _write_replies(rules, state, market, rival, theirs, sight)
 
 

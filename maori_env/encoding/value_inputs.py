@@ -1,7 +1,8 @@
 """A seat's position as the value network sees it, under any options and with any component set.
 
-There is one part for each of the board's `needs`, and one for the rest of the board. Each tile that matters is a part
-too: the stored one, and for the seat to move, those that it and the next player are likely to take.
+There is one part for each of the board's `needs`, one for the rest of the board, and one for its outlook on the
+market. Each tile that matters is a part too: the stored one, and for the seat to move, those that it and the next
+player are likely to take.
 """
 
 import numpy as np
@@ -12,6 +13,7 @@ from maori_env.encoding.offers import (
     FORESIGHT,
     MARKET,
     NO_SPACE,
+    best_between,
     depth_in_sight,
     foresee,
     gain_of,
@@ -19,6 +21,7 @@ from maori_env.encoding.offers import (
     price_of,
     space_of,
     spaces_with,
+    write_appeals,
     write_market,
 )
 from maori_env.encoding.shapes import PATTERNS, SHAPE_COUNT
@@ -27,7 +30,7 @@ from maori_env.engine.components import MARKET_SPACES, MOST_PLAYERS
 from maori_env.engine.layout import BERTHS, BOATING, NOTHING
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import WREATH_POINTS, kept_tiles, palm_points, whole_wreaths
-from tilecore.jit import Struct, kernel
+from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
 from tilecore.jit.stack import clear, local_record
 from tilecore.kernels.bitboards import beside
@@ -39,13 +42,16 @@ from tilecore.kernels.sparse import (
     mark_one,
     mark_pair,
     mark_scaled,
+    mark_scaled_pair,
     mark_triple,
 )
 
 VERSION = 1
 _TURNS, _STAGES, _PRICES, _ODDS = 18, 7, 6, 8
 _OUT_OF_REACH = _PRICES - 1
+_ROUNDS_AHEAD, _LAST_SPACES = 3, 4
 _STORED, _TAKE, _RUNNER_UP, _REPLY = range(_ROLES := 4)
+_BOATS, _SHELLS = range(2)
 
 _inputs = Numbering()
 # For each need
@@ -58,6 +64,9 @@ TURNS_AND_NEEDS = _inputs.group(_TURNS, 6)
 ENDER_PRICE = _inputs.group(2, _PRICES, 4)
 FILLER_PRICE = _inputs.group(2, _PRICES, 5)
 ENDER_ODDS = _inputs.group(_ODDS, _STAGES)
+STAKE_BY_PRICE = _inputs.group(2, _PRICES)
+STAKE_BY_ENDERS = _inputs.group(5, _STAGES)
+BEST_FILLER = _inputs.group(12, 2)
 CLOSER_PRICE = _inputs.group(2, _PRICES, 4)
 CLOSER_ODDS = _inputs.group(_ODDS, _STAGES)
 STORED_HELPS = _inputs.group(3, 2)
@@ -72,11 +81,22 @@ TILE_POINTS = _inputs.group(_ROLES)
 TILE_GAIN_AMOUNT = _inputs.group(_ROLES)
 TILE_PRICE = _inputs.group(_ROLES, _PRICES, 5)
 NO_TILE = _inputs.group(_ROLES, _STAGES)
+# For the outlook
+BEST_APPEALS = _inputs.group(2, 3)
+BEST_APPEAL = _inputs.group(2, 16)
+APPEAL_AHEAD = _inputs.group(2, _ROUNDS_AHEAD, 16)
+APPEAL_AHEAD_AMOUNT = _inputs.group(2, _ROUNDS_AHEAD)
+OUTLOOK_TURNS = _inputs.group(_STAGES, 4)
+LAST_SPACES_PRICE = _inputs.group(_LAST_SPACES, _PRICES, 2)
+LAST_SPACES_OFFERS = _inputs.group(_LAST_SPACES, 8)
 # For the rest
 PLAIN_PATTERN = _inputs.group(PATTERNS, 2, 2)
 BANKED = _inputs.group(1)
 BONUSES = _inputs.group(1)
 HOPED_FOR = _inputs.group(1)
+LIKELY_BONUS = _inputs.group(2)  # For the most boats, and for the most shells.
+CARGO = _inputs.group(2)
+RACE = _inputs.group(2, 9)
 EMPTY_COUNT = _inputs.group(_TURNS + 4)
 EMPTY_AMOUNT = _inputs.group(1)
 TURNS_AND_RACE = _inputs.group(_TURNS, 7)
@@ -151,12 +171,22 @@ def _odds(rules: Struct, state: Struct, wanted: int) -> int:
 
 
 @kernel
-def _palms_on_offer(rules: Struct, state: Struct) -> int:
-    """They tell how rich the set is."""
-    palms = 0
+def _mean_offer(rules: Struct, state: Struct) -> tuple[float, float, float]:
+    """The palms, boats and shells on a space of the market. They tell how rich the set is."""
+    palms = boats = shells = 0
     for space in range(MARKET_SPACES):
-        palms += rules.kinds[np.uint64(max(state.market[space], 0))].palms * (state.market[space] != NOTHING)
-    return palms
+        if state.market[space] != NOTHING:
+            tile = rules.kinds[np.uint64(state.market[space])]
+            palms, boats, shells = palms + tile.palms, boats + tile.boats, shells + tile.shells
+    return palms / MARKET_SPACES, boats / MARKET_SPACES, shells / MARKET_SPACES
+
+
+@kernel
+def _best_of(appeals: Array, spaces: int) -> float:
+    best = 0.0
+    for space in range(MARKET_SPACES):
+        best = max(best, appeals[space] if (spaces >> space) & 1 else 0.0)
+    return best
 
 
 @kernel
@@ -167,6 +197,7 @@ def _mark_needs(
     survey: Struct,
     market: Struct,
     prices: Struct,
+    appeals: Array,
     wait: int,
     turns: int,
     sparse: Struct,
@@ -182,9 +213,12 @@ def _mark_needs(
         mark_triple(sparse, EDGES_AND_HUT, need.loose_edges, need.has_hut, (beside(need.space) & survey.needed) != 0)
         mark_pair(sparse, TURNS_AND_NEEDS, turns, survey.count - 1)
         if need.islands:
-            price, sureness = _on_offer(prices, spaces_with(market, need.enders))
+            enders, fillers = spaces_with(market, need.enders), spaces_with(market, need.fillers)
+            price, sureness = _on_offer(prices, enders)
             mark_triple(sparse, ENDER_PRICE, wait, price, sureness)
-            fillers = spaces_with(market, need.fillers)
+            mark_scaled_pair(sparse, STAKE_BY_PRICE, wait, price, need.stake / 8)
+            mark_scaled_pair(sparse, STAKE_BY_ENDERS, popcount(enders), stage, need.stake / 8)
+            mark_pair(sparse, BEST_FILLER, int(2 * _best_of(appeals, fillers)), turns > 3)
             mark_triple(sparse, FILLER_PRICE, wait, _on_offer(prices, fillers)[0], popcount(fillers))
             mark_pair(sparse, ENDER_ODDS, _odds(rules, state, need.enders), stage)
         if need.halves:
@@ -225,14 +259,53 @@ def _mark_take(
 
 @kernel
 def _mark_takes(
-    rules: Struct, state: Struct, market: Struct, seat: int, survey: Struct, turns: int, sparse: Struct
+    rules: Struct, state: Struct, market: Struct, seat: int, survey: Struct, sight: Struct, turns: int, sparse: Struct
 ) -> None:
-    own, sight = state.seats[seat], local_record(FORESIGHT)
-    foresee(rules, state, market, seat, survey, sight)
+    own = state.seats[seat]
     take, runner_up, reply = likely_takes(rules, state, market, own, sight)
     _mark_take(rules, state, own, survey, _TAKE, take, turns, sparse)
     _mark_take(rules, state, own, survey, _RUNNER_UP, runner_up, turns, sparse)
     _mark_take(rules, state, state.seats[sight.rival], sight.survey, _REPLY, reply, sight.turns, sparse)
+
+
+@kernel
+def _mark_outlook(
+    rules: Struct, state: Struct, own: Struct, market: Struct, appeals: Array, wait: int, turns: int, sparse: Struct
+) -> None:
+    """The market's best tiles for this seat, and the best where the ship is likely to be in its next turns."""
+    first = second = third = 0.0
+    for space in range(MARKET_SPACES):
+        third = max(third, min(second, appeals[space]))
+        second, first = max(second, min(first, appeals[space])), max(first, appeals[space])
+    mark_scaled_pair(sparse, BEST_APPEALS, wait, 0, first / 4)
+    mark_scaled_pair(sparse, BEST_APPEALS, wait, 1, second / 4)
+    mark_scaled_pair(sparse, BEST_APPEALS, wait, 2, third / 4)
+    mark_pair(sparse, BEST_APPEAL, wait, int(2 * first))
+    mark_pair(sparse, OUTLOOK_TURNS, _stage(turns), own.shells // 2)
+    free, all_free = min(free_steps(rules, own), BERTHS // 2), 0
+    for seat in range(rules.players):
+        all_free += min(free_steps(rules, state.seats[seat]), BERTHS // 2)
+    for ahead in range(min(turns, _ROUNDS_AHEAD)):  # A turn sails about half its free steps, and one more.
+        ship = (ahead * rules.players + wait) * (all_free + 2 * rules.players) // (2 * rules.players)
+        best = best_between(rules, state, market, appeals, own.shells, ship + 1, ship + free + 2)
+        mark_triple(sparse, APPEAL_AHEAD, wait, ahead, int(2 * best))
+        mark_scaled_pair(sparse, APPEAL_AHEAD_AMOUNT, wait, ahead, best / 4)
+
+
+@kernel
+def _mark_last_spaces(empty: int, survey: Struct, market: Struct, prices: Struct, wait: int, sparse: Struct) -> None:
+    fillers = spaces_with(market, survey.starting | survey.joining)
+    mark_triple(sparse, LAST_SPACES_PRICE, empty - 1, _on_offer(prices, fillers)[0], wait)
+    mark_pair(sparse, LAST_SPACES_OFFERS, empty - 1, popcount(fillers))
+
+
+@kernel
+def _mark_race(race: int, own: int, most: int, a_tile: float, more: float, turns: int, sparse: Struct) -> None:
+    """For the most boats or shells. The lead is measured against what the turns left can change."""
+    lead = (own - most + 0.5) / (0.3 + np.sqrt(turns) * (0.4 + a_tile))
+    mark_scaled(sparse, LIKELY_BONUS, race, (own + more) * (1 + lead / (0.6 + abs(lead))) / 16)
+    mark_scaled(sparse, CARGO, race, own / 16)
+    mark_pair(sparse, RACE, race, int(4.5 + 2 * lead))
 
 
 @kernel
@@ -248,7 +321,10 @@ def _mark_rest(rules: Struct, state: Struct, seat: int, survey: Struct, wait: in
     boat_bonus = rules.printed_boats + total(board.boats, kept) + total(board.boats, kept & rules.atoll)
     mark_amount(sparse, BANKED, (banked + popcount(kept)) / 8)
     mark_amount(sparse, BONUSES, ((own.shells >= most_shells) * own.shells + (boats >= most_boats) * boat_bonus) / 8)
-    mark_amount(sparse, HOPED_FOR, turns * _palms_on_offer(rules, state) / 400)
+    palms_a_tile, boats_a_tile, shells_a_tile = _mean_offer(rules, state)
+    mark_amount(sparse, HOPED_FOR, turns * palms_a_tile / 25)
+    _mark_race(_BOATS, boats, most_boats, boats_a_tile, rules.printed_boats + turns * boats_a_tile, turns, sparse)
+    _mark_race(_SHELLS, own.shells, most_shells, shells_a_tile, 0.0, turns, sparse)
     mark_one(sparse, EMPTY_COUNT, popcount(empty))
     mark_amount(sparse, EMPTY_AMOUNT, popcount(empty) / 16)
     mark_pair(sparse, TURNS_AND_RACE, turns, popcount(empty) - fewest_empty + 3)
@@ -279,12 +355,21 @@ def inputs(rules: Struct, state: Struct, seat: int, sparse: Struct) -> None:
     turns = turns_left(rules, state, seat, wait)
     write_survey(rules, own, survey)
     write_market(rules, state, market)
-    if survey.count:
+    sight, empty = local_record(FORESIGHT), popcount(rules.water & ~own.board.laid)
+    if wait == 0 and turns:
+        foresee(rules, state, market, seat, survey, sight)
+        _mark_takes(rules, state, market, seat, survey, sight, turns, sparse)
+    else:
+        write_appeals(rules, state, market, own, survey, turns, sight.appeals)
+    if survey.count or empty <= _LAST_SPACES:
         _write_prices(rules, state, market, own, wait, free_steps(rules, state.seats[mover]), prices)
-        _mark_needs(rules, state, own, survey, market, prices, wait, turns, sparse)
+        _mark_needs(rules, state, own, survey, market, prices, sight.appeals, wait, turns, sparse)
+    if turns:
+        _mark_outlook(rules, state, own, market, sight.appeals, wait, turns, sparse)
+        if empty <= _LAST_SPACES:
+            _mark_last_spaces(empty, survey, market, prices, wait, sparse)
+        end_part(sparse)
     _mark_rest(rules, state, seat, survey, wait, turns, sparse)
     if own.stored != NOTHING:
         _mark_tile(rules, survey, _STORED, own.stored, turns, sparse)
         end_part(sparse)
-    if wait == 0 and turns:
-        _mark_takes(rules, state, market, seat, survey, turns, sparse)

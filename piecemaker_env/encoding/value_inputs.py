@@ -2,6 +2,7 @@
 
 There is one part for each element, one for each piece that the seat could lay, and one for the room left.
 A chain's length is given as its *level*: the card piles above it, and the cells that it lacks for the next.
+What the cards are worth comes as *gains*: each pile's points above the last, marked by the cells lacking for it.
 """
 
 import numpy as np
@@ -10,7 +11,6 @@ from piecemaker_env.encoding.measures import (
     LIKELY_GROWTH,
     extras_of,
     growth_promise,
-    promise,
     roomy_cells,
     shared_stars,
     size_and_stars,
@@ -23,12 +23,13 @@ from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
 from tilecore.jit.stack import local_array
 from tilecore.kernels.bitboards import MAX_SIDE, ROW, Bitboard, around, beside, flood, transposed
-from tilecore.kernels.sparse import Numbering, end_part, mark_amount, mark_one, mark_pair, mark_triple
+from tilecore.kernels.sparse import Numbering, end_part, mark_amount, mark_one, mark_pair, mark_scaled_pair, mark_triple
 
 VERSION = 1
 _SHORTFALLS = _PILES_ABOVE = 4
 _LEVELS = 2 + _PILES_ABOVE * _SHORTFALLS
 _STAGES, _WAITS, _GAINS, _ROOMS = 3, 3, 14, 13
+_LACKING, _PILES_AHEAD = 12, 3
 _PLENTY = 4  # Of cards in a pile, for each player.
 _HELD = SLOTS  # The pieces that a seat could lay are the display's, and then this one.
 _PIECES = _HELD + 1
@@ -38,7 +39,9 @@ _inputs = Numbering()
 OPENING = _inputs.group(4 * 5, 3, 2)  # Its empty sides and corners, the other chains there, and whether it bridges.
 POINTS = _inputs.group(1)
 LIKELY_POINTS = _inputs.group(1)
-NEXT_GAIN = _inputs.group(1)
+GAIN_BY_SUPPLY = _inputs.group(_LACKING, 12)
+GAIN_BY_OPENINGS = _inputs.group(_LACKING, 5)
+GAIN_AT_HAND = _inputs.group(8, 2)  # By the cells that it would lack after the pieces in sight.
 LEVEL_AND_ROOM = _inputs.group(_LEVELS, _ROOMS)
 LEVEL_AND_OPENINGS = _inputs.group(_LEVELS, 7, 2)
 LEVEL_AND_SPACE = _inputs.group(_LEVELS, 9)
@@ -55,6 +58,8 @@ LOOSE_CELLS = _inputs.group(6)
 CELLS_A_DRAW = _inputs.group(1)
 ONLY_LONGEST = _inputs.group(2)
 FEW_CARDS = _inputs.group(MOST_PLAYERS, _PLENTY)  # By the seat, since the earlier ones draw first.
+SCARCE_POINTS = _inputs.group(MOST_PLAYERS, _PLENTY)
+SCARCE_GAIN = _inputs.group(MOST_PLAYERS, _PLENTY)
 # For each piece
 RANK_AND_GAIN = _inputs.group(_PIECES, _WAITS, _GAINS)
 SIZE_AND_STARS = _inputs.group(2, 6, 3)
@@ -80,6 +85,7 @@ _CHAIN = np.dtype(
         ("rank", np.int64),
         ("points", np.float64),  # Of all the element's chains.
         ("slope", np.float64),  # About what a cell more would bring.
+        ("cells_a_draw", np.float64),
     ],
     align=True,
 )
@@ -192,28 +198,65 @@ def _mark_territory(roomy: Bitboard, chains: Array, element: int, level: int, lo
 
 
 @kernel
+def _mark_gains(
+    rules: Struct, length: int, supply: float, openings: int, at_hand: int, wait: int, sparse: Struct
+) -> None:
+    """`supply` is the cells of the element that the chain's space would get by chance."""
+    reached = length
+    for _ in range(_PILES_AHEAD):
+        further = min(reached + rules.shortfall_of_length[reached], MAX_CELLS)
+        if further == reached or further > length + _LACKING + 2:
+            return
+        gain = 2 * (rules.points_of_length[further] - rules.points_of_length[reached]) / rules.best_card
+        lacking, reached = further - length, further
+        mark_scaled_pair(sparse, GAIN_BY_SUPPLY, lacking - 1, int(0.9 + 0.85 * supply), gain)
+        mark_scaled_pair(sparse, GAIN_BY_OPENINGS, lacking - 1, openings, gain)
+        if lacking < at_hand + 4:
+            mark_scaled_pair(sparse, GAIN_AT_HAND, lacking - at_hand + 4, wait, gain)
+
+
+@kernel
+def _mark_scarcity(rules: Struct, state: Struct, seat: int, chain: Struct, sparse: Struct) -> None:
+    length = popcount(chain.cells)
+    further = min(length + rules.shortfall_of_length[length], MAX_CELLS)
+    cards, further_cards = _cards_each(rules, state, length), _cards_each(rules, state, further)
+    if cards < _PLENTY:
+        mark_pair(sparse, FEW_CARDS, seat, cards)
+        mark_scaled_pair(sparse, SCARCE_POINTS, seat, cards, chain.points / rules.best_card)
+    if further_cards < _PLENTY:
+        gain = rules.points_of_length[further] - rules.points_of_length[length]
+        mark_scaled_pair(sparse, SCARCE_GAIN, seat, further_cards, gain / rules.best_card)
+
+
+@kernel
 def _mark_elements(
     rules: Struct, state: Struct, seat: int, chains: Array, fits: Array, wait: int, stage: int, sparse: Struct
 ) -> None:
     own = state.seats[seat]
     empty, shared, unit = own.empty, shared_stars(own), 1 / rules.best_card
     roomy, alone = roomy_cells(empty) * (stage == 0), rules.points_of_length[1] * (not rules.longest_only)
+    piece_size = 0.01  # Never 0, though the pile may be empty.
+    for element in range(ELEMENTS):
+        chains[element].cells_a_draw = _cells_a_draw(rules, state, element)
+        piece_size += chains[element].cells_a_draw
+    most_cells = piece_size * (state.pieces_left + SLOTS) / rules.players
     for element in range(ELEMENTS):
         chain, cells = chains[element], own.layers[element] | own.layers[STAR]
         length, openings, loose = popcount(chain.cells), chain.openings, cells & ~chain.cells
         level, bridged = _level(rules, length), popcount(flood(beside(openings) & loose, loose))
-        next_pile = min(length + rules.shortfall_of_length[length], MAX_CELLS)
-        on_display = 0
+        space, extras, on_display = popcount(flood(openings & roomy, roomy)), extras_of(rules, own, element), 0
         for slot in range(SLOTS):
             on_display = max(on_display, fits[slot].added[element])
         _mark_openings(empty, chains, element, loose, sparse)
         _mark_territory(roomy, chains, element, level, loose, sparse)
         mark_amount(sparse, POINTS, (chain.points + popcount(cells & ~beside(cells)) * alone) * unit)
         mark_amount(sparse, LIKELY_POINTS, growth_promise(rules, chain.cells, shared, roomy, LIKELY_GROWTH) * unit)
-        mark_amount(sparse, NEXT_GAIN, (promise(rules, next_pile) - rules.points_of_length[length]) * unit)
+        supply = min(space if length else popcount(roomy), most_cells) * chain.cells_a_draw / piece_size
+        at_hand = on_display + fits[_HELD].added[element] + extras * (openings != 0)
+        _mark_gains(rules, length, supply, popcount(openings & roomy), at_hand, wait, sparse)
         mark_pair(sparse, LEVEL_AND_ROOM, level, (popcount(roomy) + 2) // 4)
         mark_triple(sparse, LEVEL_AND_OPENINGS, level, popcount(openings & roomy), (openings & ~roomy) != 0)
-        mark_pair(sparse, LEVEL_AND_SPACE, level, (popcount(flood(openings & roomy, roomy)) + 1) // 3)
+        mark_pair(sparse, LEVEL_AND_SPACE, level, (space + 1) // 3)
         if chain.second:
             second = _level(rules, popcount(chain.second))
             mark_pair(sparse, SECOND_AND_OPENINGS, second, popcount(beside(chain.second) & empty))
@@ -225,12 +268,10 @@ def _mark_elements(
             mark_pair(sparse, LEVEL_AND_HELD, level, fits[_HELD].added[element] - 1)
         mark_triple(sparse, LEVEL_AND_DISPLAY, level, on_display, wait)
         shortfall = rules.shortfall_of_length[length] if openings else 0
-        mark_triple(sparse, EXTRAS_AND_STAGE, extras_of(rules, own, element), stage, shortfall * (shortfall < 3))
+        mark_triple(sparse, EXTRAS_AND_STAGE, extras, stage, shortfall * (shortfall < 3))
         mark_one(sparse, LOOSE_CELLS, popcount(loose & beside(roomy)))
-        mark_amount(sparse, CELLS_A_DRAW, _cells_a_draw(rules, state, element) - 1)
-        cards = _cards_each(rules, state, length)
-        if cards < _PLENTY:
-            mark_pair(sparse, FEW_CARDS, seat, cards)
+        mark_amount(sparse, CELLS_A_DRAW, chain.cells_a_draw - 1)
+        _mark_scarcity(rules, state, seat, chain, sparse)
         if rules.longest_only:
             mark_one(sparse, ONLY_LONGEST, chain.second != 0)
         end_part(sparse)

@@ -24,7 +24,7 @@ ROW = 8
 MAX_SIDE = 7
 BITS = ROW * MAX_SIDE
 COLUMNS = "abcdefg"
-_SET_BITS = np.argsort(~np.arange(1 << ROW)[:, None] >> np.arange(ROW) & 1, kind="stable").astype(np.int16)
+_SET_BITS = np.argsort((~np.arange(1 << ROW)[:, None] >> np.arange(ROW)) & 1, kind="stable").astype(np.int16)
 """For each byte, the numbers of its set bits, and then of the others."""
 
 

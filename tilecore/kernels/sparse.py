@@ -91,6 +91,13 @@ def mark_pair(sparse: Struct, group: Group, row: int, column: int) -> None:
 
 
 @kernel
+def mark_scaled_pair(sparse: Struct, group: Group, row: int, column: int, amount: float) -> None:
+    """Like `mark_pair`, with a value."""
+    first, rows, columns = group
+    mark_scaled(sparse, (first + _clamped(row, rows) * columns, columns), column, amount)
+
+
+@kernel
 def mark_triple(sparse: Struct, group: Group, plane: int, row: int, column: int) -> None:
     first, planes, rows, columns = group
     mark_pair(sparse, (first + _clamped(plane, planes) * rows * columns, rows, columns), row, column)
