@@ -202,7 +202,9 @@ def test_a_bot_plays_a_batch_alike_on_any_number_of_threads(spec):
         assert (agents.make(spec, seed=1).act_batch(positions) == actions).all()
     moving = positions.player >= 0
     assert positions.action_mask()[moving, actions[moving]].all() and not actions[~moving].any()
-    if spec in ("ppo", "champion:sims=0", "greedy"):
+    if spec == "champion:sims=0":  # It goes by a move's chance of winning too, and not by its value alone.
+        assert actions[moving].tolist() == [agents.make(spec).act(positions[row]) for row in np.flatnonzero(moving)]
+    if spec in ("ppo", "greedy"):
         for row in np.flatnonzero(moving):
             values = {action: rating.value for action, rating in agents.make(spec).analyse(positions[row]).items()}
             assert values[actions[row]] == pytest.approx(max(values.values()), abs=1e-4)
