@@ -15,7 +15,7 @@ from tilecore.jit.cache import DiskCache, Fingerprints, global_values
 from tilecore.jit.errors import reporting
 from tilecore.jit.interpreter import interpreted
 from tilecore.jit.marks import Kernel
-from tilecore.jit.pipeline import Callee
+from tilecore.jit.pipeline import Callee, EntryPipeline
 
 _IS_INTERPRETED = bool(numba.core.config.DISABLE_JIT)  # type: ignore[attr-defined]
 # Without Numba's runtime a kernel cannot allocate, and pays for no reference counts.
@@ -26,7 +26,7 @@ class _Entry(CPUDispatcher):
     """A kernel that Python calls."""
 
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
-        super().__init__(function, {}, {"nopython": True, "nogil": True, **options})
+        super().__init__(function, {}, {"nopython": True, "nogil": True, **options}, EntryPipeline)
         self._cache = DiskCache(function.__qualname__)
 
     def compile(self, sig: Any) -> Any:

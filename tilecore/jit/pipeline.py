@@ -1,4 +1,4 @@
-"""How a kernel that only other kernels call is compiled.
+"""How kernels go through LLVM.
 
 Numba optimises every function, with all that it calls, into machine code of its own. For small
 functions nested ten deep that takes minutes. A callee here stops at LLVM's intermediate form, and
@@ -8,6 +8,7 @@ only the kernel that Python calls is optimised, once and as a whole.
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
+from llvmlite.binding import Linkage, ModulePassManager
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -31,7 +32,28 @@ class _UnoptimisedLibrary(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda name, environment: None)  # There is no machine code to give one to.
 
 
-class _Pipeline(Compiler):
+class _WholeLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """Nothing else calls the callees. Told so, LLVM inlines those with one caller, and drops unused arguments."""
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        # Numba's first passes put `range` loops in the form that LLVM can vectorise, but only once they use registers.
+        builder = self._codegen._pass_builder()  # noqa: SLF001
+        passes = ModulePassManager()
+        passes.add_sroa_pass()
+        passes.run(self._final_module, builder)
+        super()._optimize_final_module()
+
+
+class EntryPipeline(Compiler):
+    def compile_extra(self, func: FunctionType) -> Any:
+        self.state.library = _WholeLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(func)
+
+
+class _CalleePipeline(Compiler):
     def compile_extra(self, func: FunctionType) -> Any:
         self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), func.__qualname__)
         return super().compile_extra(func)
@@ -41,7 +63,7 @@ class Callee(CPUDispatcher):
     """Takes every integer as `int64`, where Numba would compile anew for each width and each constant."""
 
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
-        super().__init__(function, {}, {"nopython": True, "no_cpython_wrapper": True, **options}, _Pipeline)
+        super().__init__(function, {}, {"nopython": True, "no_cpython_wrapper": True, **options}, _CalleePipeline)
 
     def compile(self, sig: Any) -> Any:
         with blaming(self.py_func):
