@@ -23,7 +23,6 @@ from tilecore.compiled import compiled
 from tilecore.envs.batch import Batch
 from tilecore.envs.sb3 import Sb3Env
 from tilecore.jit import Array
-from tilecore.observations import Observer
 
 _FIGURES = {
     "policy_loss": "train/policy_gradient_loss",
@@ -89,7 +88,7 @@ class MaskablePpoTrainer(Trainer):
         self._env.reset()
 
     def update(self, learning_rate: float) -> dict[str, float]:
-        self._learning_rate = learning_rate
+        self._learning_rate, self.model.ent_coef = learning_rate, self._entropy_bonus(learning_rate)
         set_random_seed(self.seed(Stream.ORDER) % _NUMPY_SEEDS)
         self._prepare_opponent()
         self._play_and_learn()
@@ -107,6 +106,13 @@ class MaskablePpoTrainer(Trainer):
     def _play_and_learn(self) -> None:
         raise NotImplementedError
 
+    def _entropy_bonus(self, learning_rate: float) -> float:
+        """It moves in step with the learning rate."""
+        first, last = self.settings.exploration, self.settings.final_exploration
+        if last is None or not self.settings.learning_rate:
+            return float(first)
+        return float(last + (first - last) * learning_rate / self.settings.learning_rate)
+
     def _prepare_opponent(self) -> None:
         if isinstance(self._opponent, Pool):
             self._opponent.prepare(self.updates, self.weights(), self.seed(Stream.OPPONENT))
@@ -122,7 +128,7 @@ class PpoTrainer(MaskablePpoTrainer):
         steps = settings.num_envs * settings.rollout_steps
         # About a tenth of the actions are legal, and their room is copied as it grows.
         rows, features = 2 * (2 + game.num_actions // 10), compiled(game).feature_count
-        return 4 * settings.num_envs * Observer(game, "flat").size + steps * rows * 4 * padded(features)
+        return steps * rows * 4 * padded(features)
 
     def compile(self) -> None:
         self.model.rollout_buffer.compile(self.model.policy.weights())

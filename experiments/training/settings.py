@@ -23,7 +23,7 @@ SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
 _FLAG_NAMES = {stored: name for name, stored in STORED_AS.items()}
-_OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied")
+_OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied", "final_exploration")
 _TUNING_RATE = 0.1  # Of the usual learning rate, which would undo what an agent knows.
 Fraction = Annotated[float, Between(0, 1)]
 
@@ -111,6 +111,11 @@ class Settings(_NotingArguments):
     from_: str | Path | None = setting(
         "begin with this agent's weights, its algorithm, and a tenth of the usual --learning-rate", None, metavar="SPEC"
     )
+    final_exploration: Fraction | None = setting(
+        "for ppo: the entropy bonus at the end (default: --exploration, or "
+        f"{ALGORITHMS['ppo'].defaults['final_exploration']} with neither that nor --network)",
+        None,
+    )
     _absent: InitVar[tuple[str, ...]] = ()
     """The fields that were not given. `dataclasses.replace` names every field, but it passes this on too."""
 
@@ -148,7 +153,7 @@ class Settings(_NotingArguments):
         algorithm = algorithm_of(check_choice("--algo", self.algo, ALGORITHMS), self.network or self.observation)
         for name in _OF_SOME_ALGORITHMS:
             if getattr(self, name) is not None and name not in algorithm.defaults:
-                raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --{name}")
+                raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --{name.replace('_', '-')}")
         if self.observation and "network" not in algorithm.defaults:
             raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --observation")
         if algorithm.is_self_play and self.opponent not in (None, SELF):
@@ -164,6 +169,8 @@ class Settings(_NotingArguments):
             defaults["observation"] = "relative_planes" if is_conv else "relative"
         if self.minutes is not None:
             del defaults["steps"]
+        if self.exploration is not None:
+            defaults.pop("final_exploration", None)
         check_integer("--num-envs times --rollout-steps", self.num_envs * self.rollout_steps, 2, MAX_STEPS_AN_UPDATE)
         missing: dict[str, Any] = {key: value for key, value in defaults.items() if is_unset(getattr(self, key))}
         return dataclasses.replace(self, **missing)
@@ -182,6 +189,7 @@ def _like_origin(settings: Settings, game: Game) -> Settings:
         taken |= {"network": network, "observation": origin.notes.get("observation")}
     algorithm = algorithm_of(check_choice("--algo", given.get("algo", origin.algo), ALGORITHMS), network)
     taken["learning_rate"] = round(algorithm.defaults["learning_rate"] * _TUNING_RATE, 9)
+    taken["exploration"] = algorithm.defaults.get("final_exploration")
     return dataclasses.replace(settings, **{name: value for name, value in taken.items() if name not in given})
 
 

@@ -100,6 +100,23 @@ def test_a_resumed_run_ends_with_the_weights_of_one_never_stopped(tmp_path, monk
     assert steps[: len(before)] == before and steps == sorted(set(steps))
 
 
+@pytest.mark.parametrize(
+    ("given", "bonuses"),
+    [
+        ({}, [0.09, 0.0475, 0.005]),
+        ({"exploration": 0.02}, [0.02, 0.02, 0.02]),
+        ({"exploration": 0.02, "final_exploration": 0}, [0.02, 0.01, 0]),
+        ({"from_": "ppo"}, [0.005, 0.005, 0.005]),
+    ],
+)
+def test_the_entropy_bonus_falls_with_the_learning_rate_unless_it_is_given_alone(given, bonuses):
+    settings = Settings("maori", **given, **TINY).completed(Maori())
+    trainer = PpoTrainer(Maori(), settings)
+    for share, bonus in zip((1, 0.5, 0), bonuses, strict=True):
+        trainer.update(share * settings.learning_rate)
+        assert trainer.model.ent_coef == pytest.approx(bonus)
+
+
 def test_neighbouring_seeds_share_no_deal():
     def deals(seed):
         trainer = PpoTrainer(Maori(), Settings("maori", seed=seed, num_envs=16).completed(Maori()))
