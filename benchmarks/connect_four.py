@@ -16,7 +16,7 @@ and its top bit stays empty so that no line of four can run from one column into
 import numpy as np
 
 from tilecore import OVER, Array, Game, Setup, State, Struct, kernel
-from tilecore.kit import Bitboard
+from tilecore.kit import Bitboard, dense_kernel
 
 ROWS, COLUMNS = 6, 7
 CELLS = ROWS * COLUMNS
@@ -80,9 +80,9 @@ def score(rules: Struct, state: Struct, seat: int) -> int:
     return int(has_four(state.stones[seat]))
 
 
-@kernel
+@dense_kernel  # It writes every value. With `@kernel`, `out` would begin as zeros.
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
-    """`out` is zeros, `(2 * CELLS,)`. The seat's own stones come first, so one network can play both seats."""
+    """`out` is `(2 * CELLS,)`. The seat's own stones come first, so one network can play both seats."""
     for plane in range(2):
         stones = state.stones[seat ^ plane]
         for column in range(COLUMNS):

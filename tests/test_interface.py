@@ -15,8 +15,8 @@ MODULES = {
     "tilecore": """CHANCE OVER Adapters Array Choice Game IllegalMove Positions Record Setup State Struct
         check_game kernel read_records""",
     "tilecore.kit": """ROW AtMost Between Bitboard ComponentFormat ComponentSet ComponentSource Numbering Rows around
-        assign beside clear clone end_part flood local_array lowest_bit mark_amount mark_cells mark_one mark_pair
-        popcount run""",
+        assign beside clear clone dense_kernel end_part flood local_array lowest_bit mark_amount mark_cells mark_one
+        mark_pair popcount run""",
     "maori_env": "Maori openspiel_game pettingzoo_env sb3_env",
     "piecemaker_env": "PieceMaker openspiel_game pettingzoo_env sb3_env",
     "agents": "Agent Outlook Rating Search assess make",

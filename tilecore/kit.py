@@ -3,6 +3,7 @@
 from tilecore.formats.components import ComponentFormat, ComponentSet, ComponentSource, Rows
 from tilecore.formats.schema import AtMost, Between
 from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.jit.marks import dense_kernel
 from tilecore.jit.stack import assign, clear, clone, local_array
 from tilecore.kernels.bitboards import ROW, Bitboard, around, beside, flood
 from tilecore.kernels.sparse import Numbering, end_part, mark_amount, mark_cells, mark_one, mark_pair
@@ -23,6 +24,7 @@ __all__ = [
     "beside",
     "clear",
     "clone",
+    "dense_kernel",
     "end_part",
     "flood",
     "local_array",

@@ -28,6 +28,7 @@ class Observer:
         if kind.startswith("relative") and (shapes := compiled(game).setup.relative_observation):
             self.shapes = dict(shapes)
             self.engine = self.engine.extended(observe=self.engine.supplied["observe_relative"])
+        self.is_dense: bool = self.engine.supplied["observe"].is_dense
         if kind == "actions":
             width, actions = compiled(game).feature_count, game.num_actions
             self.shapes = {"position": (width,), "actions": (actions, width), "mask": (actions,)}

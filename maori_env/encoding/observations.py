@@ -7,14 +7,16 @@ from maori_env.engine.layout import BERTHS, LAID_SYMBOLS, NOTHING, PHASES, SYMBO
 from maori_env.engine.rules import PASSING_ROUNDS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import lowest_bit
+from tilecore.jit.marks import dense_kernel
 from tilecore.jit.shuffles import store_columns
-from tilecore.jit.stack import layers, local_array
-from tilecore.kernels.encoding import put, write_full_plane, write_plane, write_shares
+from tilecore.jit.stack import as_record, assign, clear, layers, local_array
+from tilecore.kernels.encoding import put, share, write_full_plane, write_plane, write_shares
 
 _PALMS, _BOATS = SYMBOLS.index("palms"), SYMBOLS.index("boats")
 _SMALL_BOAT = LAID_SYMBOLS
 _SEAT_PLANES = LAID_SYMBOLS + 1
 _PRINTED_PLANES = 2  # Water spaces, then the atoll.
+_TILE = np.dtype([("symbols", np.float32, SYMBOL_COUNT)])  # A record is copied in whole vectors.
 _COUNTERS = 3  # The supply, passes in a row, and turns left.
 
 
@@ -31,9 +33,7 @@ def observation_shapes(rules: Struct, rows: list[str]) -> dict[str, tuple[int, .
 
 @kernel
 def _write_tile(rules: Struct, kind: int, out: Array, start: int) -> None:
-    if kind > NOTHING:
-        for symbol in range(SYMBOL_COUNT):
-            put(out, start + symbol, rules.symbols[np.uint8(kind - NOTHING), symbol])
+    assign(as_record(out[np.uint64(start) :], _TILE), as_record(rules.symbols[np.uint8(kind - NOTHING)], _TILE))
 
 
 @kernel
@@ -52,6 +52,7 @@ def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
     board, cells, at = layers(seat.board), rules.cells, start
     for symbol in range(_PALMS):  # The board's first layers are those symbols.
         at = write_full_plane(out, at, board[symbol], rules.height, rules.width)
+    clear(out[at : start + _SEAT_PLANES * cells])
     laid = seat.board.laid
     while laid:
         bit, laid = lowest_bit(laid), laid & (laid - 1)
@@ -61,9 +62,9 @@ def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
     write_plane(out, start + _SMALL_BOAT * cells, seat.small_boat, rules.cell_of)
 
 
-@kernel
+@dense_kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
-    players, cells, all_shells = rules.players, rules.cells, max(1, rules.shells)
+    players, cells = rules.players, rules.cells
     market = (_PRINTED_PLANES + players * _SEAT_PLANES) * cells
     tiles = market + (SYMBOL_COUNT + 1) * MARKET_SPACES
     pile = tiles + (1 + players) * SYMBOL_COUNT
@@ -71,15 +72,16 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     movers = status + BERTHS + PHASES
     counters = movers + 2 * players
 
+    clear(out[status:])
     write_full_plane(out, 0, rules.water, rules.height, rules.width)
-    write_plane(out, cells, rules.atoll, rules.cell_of)
+    write_full_plane(out, cells, rules.atoll, rules.height, rules.width)
     for offset in range(players):
         number = seat + offset - (players if seat + offset >= players else 0)
         own = state.seats[number]
         _write_seat(rules, own, out, (_PRINTED_PLANES + offset * _SEAT_PLANES) * cells)
         _write_tile(rules, own.stored, out, tiles + (1 + offset) * SYMBOL_COUNT)
         put(out, movers + offset, number == state.mover)
-        put(out, movers + players + offset, own.shells / all_shells)
+        put(out, movers + players + offset, share(own.shells, rules.shells))
 
     _write_market(rules, state, out, market)
     _write_tile(rules, state.hand, out, tiles)
@@ -87,7 +89,7 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     if state.ship != NOTHING:
         put(out, status + state.ship, 1.0)
     put(out, status + BERTHS + state.phase, 1.0)
-    put(out, counters, state.supply / all_shells)
-    put(out, counters + 1, min(1.0, state.passes / (PASSING_ROUNDS * players)))
+    put(out, counters, share(state.supply, rules.shells))
+    put(out, counters + 1, share(min(state.passes, PASSING_ROUNDS * players), PASSING_ROUNDS * players))
     if state.turns_left != NOTHING:
-        put(out, counters + 2, (state.turns_left + 1) / players)
+        put(out, counters + 2, share(state.turns_left + 1, players))

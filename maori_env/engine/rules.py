@@ -36,7 +36,7 @@ from maori_env.engine.layout import (
     TURNS,
 )
 from tilecore.jit import Array, Struct, kernel
-from tilecore.jit.bits import lowest_bit, popcount
+from tilecore.jit.bits import popcount
 from tilecore.kernels.bitboards import Bitboard, around, list_bits, list_byte
 from tilecore.kernels.hooks import CHANCE, OVER
 
@@ -113,37 +113,36 @@ def _tiles_in_sight(rules: Struct, state: Struct, wanted: int) -> int:
 
 
 @kernel
-def _within_rowing(rules: Struct, state: Struct, seat: Struct, berth: int, choices: int, shells: int) -> int:
-    """Those of the choices, a bit for each, that leave enough shells to row to a place for the tile."""
-    left = choices
-    while left:
-        choice, left = lowest_bit(left), left & (left - 1)
+def _within_rowing(rules: Struct, state: Struct, seat: Struct, actions: Array, count: int) -> int:
+    """Keep the sailings that leave enough shells to row to a place for their tile."""
+    kept, free = 0, free_steps(rules, seat)
+    for action in actions[:count]:
+        steps, choice = steps_of(action), choice_of(action)
+        shells, is_kept = seat.shells - max(0, steps - free), True
         if choice == UNSTORE:
-            kind, price = seat.stored, 0
-        else:
-            kind, price = state.market[rules.facing[berth, choice]], choice
-        choices ^= (not can_lay(rules, seat, kind, shells - price)) << choice
-    return choices
+            is_kept = can_lay(rules, seat, seat.stored, shells)
+        elif choice < UNSTORE:
+            kind = state.market[rules.facing[(state.ship + steps) % BERTHS, choice]]
+            is_kept = can_lay(rules, seat, kind, shells - choice)
+        actions[kept] = action
+        kept += is_kept
+    return kept
 
 
 @kernel
 def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
     """Random play spends most of its time here, so it seldom branches."""
-    free, all_shells, can_store = free_steps(rules, seat), seat.shells, seat.stored == NOTHING
-    wanted = _ANY_SHAPE if can_store else _layable_shapes(rules, seat, all_shells)
-    in_sight, can_unstore = (
-        _tiles_in_sight(rules, state, wanted),
-        not can_store and (rules.shapes[seat.stored] & wanted) != 0,
-    )
-    can_discard, count = removable(seat) != 0 if rules.discards_laid else not can_store, 0
-    for steps in range(1, min(BERTHS, free + all_shells) + 1):
-        shells, berth = all_shells - max(0, steps - free), (state.ship + steps) % BERTHS
-        depths = (in_sight >> (MARKET_SIDE * berth)) & ((2 << min(shells, MARKET_SIDE - 1)) - 1)
-        choices = depths | (can_unstore << UNSTORE)
-        if seat.small_boat and not can_store:
-            choices = _within_rowing(rules, state, seat, berth, choices, shells)
-        count = list_byte(actions, count, choices | (can_discard << DISCARD) | (1 << PASS), sailing_action(steps, 0))
-    return count
+    free, shells, can_store = free_steps(rules, seat), seat.shells, seat.stored == NOTHING
+    wanted = _ANY_SHAPE if can_store else _layable_shapes(rules, seat, shells)
+    can_unstore = not can_store and (rules.shapes[seat.stored] & wanted) != 0
+    can_discard = removable(seat) != 0 if rules.discards_laid else not can_store
+    others = (can_unstore << UNSTORE) | (can_discard << DISCARD) | (1 << PASS)
+    in_sight, ship, count = _tiles_in_sight(rules, state, wanted), state.ship, 0
+    for steps in range(1, min(BERTHS, free + shells) + 1):
+        deepest = min(shells, free + shells - steps, MARKET_SIDE - 1)
+        depths = (in_sight >> (MARKET_SIDE * ((ship + steps) % BERTHS))) & ((2 << deepest) - 1)
+        count = list_byte(actions, count, depths | others, sailing_action(steps, 0))
+    return _within_rowing(rules, state, seat, actions, count) if seat.small_boat and not can_store else count
 
 
 @kernel

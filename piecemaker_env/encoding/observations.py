@@ -8,7 +8,9 @@ from piecemaker_env.engine.components import SINGLES_EACH
 from piecemaker_env.engine.layout import LAYERS, NOTHING, PHASES, SCORING, SLOTS
 from piecemaker_env.engine.tables import piece_box
 from tilecore.jit import Array, Struct, kernel
-from tilecore.kernels.encoding import put, write_full_plane, write_shares
+from tilecore.jit.marks import dense_kernel
+from tilecore.jit.stack import clear
+from tilecore.kernels.encoding import put, share, write_full_plane, write_shares
 
 
 def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[int, ...]]:
@@ -31,17 +33,18 @@ def _write_board(rules: Struct, seat: Struct, out: Array, start: int) -> int:
 
 @kernel
 def _write_piece(rules: Struct, kind: int, out: Array, start: int) -> None:
-    if kind > NOTHING:
-        piece = rules.kinds[np.uint64(kind)]
-        for cell in range(piece.size):
-            put(out, start + piece.observed[cell], 1.0)
+    """It writes as many cells for any piece, and zeros for none, since a branch would be hard to predict."""
+    piece, value = rules.kinds[np.uint64(max(kind, 0))], np.float32(kind > NOTHING)
+    for cell in range(rules.largest_piece):
+        put(out, start + piece.observed[cell], value)
 
 
-@kernel
+@dense_kernel
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     players, piece_size, pieces = rules.players, LAYERS * rules.piece_cells, 0
     for number in range(seat, seat + players):
         pieces = _write_board(rules, state.seats[number - (players if number >= players else 0)], out, pieces)
+    clear(out[pieces:])
 
     for slot in range(SLOTS):
         _write_piece(rules, state.display[slot], out, pieces + slot * piece_size)
@@ -54,8 +57,8 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     at = write_shares(out, at, state.singles, rules.single_counts, rules.single_kinds)
     for pile in range(rules.card_piles):
         for value in range(rules.card_values[pile]):  # Too few to be worth `write_shares`'s vector loop.
-            left, full = state.cards[pile, value], max(1, rules.card_counts[pile, value])
-            put(out, at, 1.0 if left == full else left / full)
+            left, full = state.cards[pile, value], rules.card_counts[pile, value]
+            put(out, at, share(left, full))
             at += 1
 
     put(out, at + state.phase, 1.0)

@@ -41,7 +41,7 @@ KIND = np.dtype(
         ("distinct_turns", np.int64),  # The turns that are moves are always the first one, two or four.
         ("size", np.int16),
         ("first_layer", np.int16),
-        ("observed", np.int16, MAX_CELLS),  # Where each of its cells lies in the flat observation of a piece.
+        ("observed", np.int16, MAX_CELLS),  # Its cells in the flat observation of a piece, over and over.
     ],
     align=True,
 )
@@ -61,6 +61,7 @@ RULES = np.dtype(
         ("pile_of_length", np.int8, MAX_CELLS + 1),
         ("points_of_length", np.float32, MAX_CELLS + 1),  # The mean of the pile's cards.
         ("promise_of_length", np.float32, MAX_CELLS + 1),  # The same, rising smoothly between piles.
+        ("largest_piece", np.int64),
         ("shortfall_of_length", np.int8, MAX_CELLS + 1),  # The cells to the next pile, or 0 from the last on.
         ("best_card", np.float64),
         ("all_points", np.int64),

@@ -1,5 +1,7 @@
 """The rules of Piece Maker: which moves are legal, and what they do. `docs/piecemaker.md` has them in words."""
 
+import numpy as np
+
 from piecemaker_env.engine.actions import (
     FIRST_DECLARE,
     FIRST_EXTRA,
@@ -61,13 +63,12 @@ def _choices(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
 
 @kernel
 def _layings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
-    piece = rules.kinds[state.hand]
-    count = 0
+    piece, count = rules.kinds[np.uint16(state.hand)], 0
     for turns in range(piece.distinct_turns):
         anchors = fitting_anchors(piece.faces[turns], seat.empty)
+        first, side = FIRST_PLACE + turns * rules.cells, rules.side
         for row in range(MAX_SIDE):
-            first = FIRST_PLACE + turns * rules.cells + row * rules.side
-            count = list_byte(actions, count, (anchors >> (ROW * row)) & 0xFF, first)
+            count = list_byte(actions, count, (anchors >> (ROW * row)) & 0xFF, first + row * side)
     actions[count] = HOLD
     return count + (state.phase == LAYING_TAKEN and seat.held == NOTHING)
 

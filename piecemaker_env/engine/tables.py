@@ -46,7 +46,7 @@ def _write_kind(kind: Struct, rows: list[str], board_size: int, box: tuple[int, 
         (LETTERS.index(letter), *at) for at, letter in np.ndenumerate([list(row) for row in rows]) if letter != "."
     ]
     kind["size"], kind["first_layer"] = len(cells), cells[0][0]
-    kind["observed"][: len(cells)] = np.ravel_multi_index(tuple(zip(*cells, strict=True)), (LAYERS, *box))
+    kind["observed"] = np.resize(np.ravel_multi_index(tuple(zip(*cells, strict=True)), (LAYERS, *box)), MAX_CELLS)
     kind["distinct_turns"] = next((turns for turns in (1, 2) if turned(rows, turns) == rows), TURNS)
     for turns in range(kind["distinct_turns"]):
         face, lines = kind["faces"][turns], turned(rows, turns)
@@ -108,6 +108,7 @@ def build_rules(options: dict[str, Any], data: dict[str, Any]) -> Array:
         rules["element_cells"][:, kind] = [
             cells.count(letter) + cells.count(LETTERS[STAR]) for letter in LETTERS[:STAR]
         ]
+    rules["largest_piece"] = rules["kinds"]["size"].max()
     _write_cards(rules, data["piles"])
     return rulebook
 

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, every_variant, run_python
 
 from tilecore import CHANCE, OVER, Game, Setup, check_game, kernel
-from tilecore.kit import Numbering, end_part, mark_amount, mark_cells
+from tilecore.kit import Numbering, dense_kernel, end_part, mark_amount, mark_cells
 from tilecore.state import Dealer
 
 # One set of kernels holds every fault, so that it is compiled once.
@@ -332,3 +332,10 @@ def test_what_is_free_to_check_is_refused_when_the_game_is_made(change, message)
 
 def test_the_contract_suite_varies_a_plain_option():
     assert {game.stones for game in every_variant(Nim)} == {12, 13}
+
+
+def test_a_dense_observation_that_leaves_a_value_unwritten_is_named():
+    kernels = tuple(dense_kernel(each.py_func) if each is observe else each for each in Nim.kernels)
+    half = changed(attributes={"kernels": kernels}, observation={"stones": (2,)})
+    with pytest.raises(ValueError, match=r"`observe` must write values from 0 to 1 everywhere, and out\[1\] is nan"):
+        check_game(half, games=1)

@@ -165,13 +165,12 @@ class _Checker:
                 index = is_valid.argmin()
                 raise Breach(f"`{hook}` must write {wanted}, and out[{index}] is {out[index]} for seat {seat}")
 
-        out = np.zeros(compiled(self._game).observation_size, np.float32)
-        self._prober.read("observe", self.state.position, seat, out)
-        require("observe", out, (out >= 0) & (out <= 1), "values from 0 to 1")
-        if compiled(self._game).supplies("observe_relative"):
-            out = np.zeros(observer_of(self._game, "relative").size, np.float32)
-            self._prober.read("observe_relative", self.state.position, seat, out)
-            require("observe_relative", out, (out >= 0) & (out <= 1), "values from 0 to 1")
+        for hook, kind in (("observe", "flat"), ("observe_relative", "relative")):
+            if compiled(self._game).supplies(hook):
+                observer = observer_of(self._game, kind)
+                out = np.full(observer.size, np.nan if observer.is_dense else 0, np.float32)
+                self._prober.read(hook, self.state.position, seat, out)
+                require(hook, out, (out >= 0) & (out <= 1), "values from 0 to 1" + " everywhere" * observer.is_dense)
         if compiled(self._game).supplies("features"):
             out = np.zeros(compiled(self._game).feature_count, np.float32)
             self._prober.read("features", self.state.position, seat, out)

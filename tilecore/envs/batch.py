@@ -23,6 +23,7 @@ from tilecore.envs.opponents import Opponents
 from tilecore.envs.stepping import ADOPTING, ANY_SEAT, AWAITING, DEALING, ENV, FINISHED, SAME_STEP, SETTINGS
 from tilecore.game import Game, check_option_names
 from tilecore.jit import Array
+from tilecore.jit.simd import aligned
 from tilecore.kernels.bitboards import bits_of
 from tilecore.kernels.hooks import ACTION
 from tilecore.kernels.rng import MAX_SEED
@@ -36,6 +37,7 @@ Options: TypeAlias = Mapping[str, Any] | None
 MAX_ENVS = 65_536
 _DEFAULTS = (("flat", "win"), ("relative", "shaped"))
 """The observation and the reward of each version of the environments."""
+_NO_REWARDS = np.zeros((0, 0))
 _REWARDS = {"win": stepping.WIN, "margin": stepping.MARGIN, "shaped": stepping.SHAPED}
 
 
@@ -93,7 +95,7 @@ class Batch:
         settings["reward"] = _REWARDS[check_choice("reward", reward, _REWARDS)]
         settings["autoreset"] = autoreset
         settings["max_margin"] = compiled(game).setup.max_margin
-        settings["observes_flat"] = self._row_size > 0
+        settings["observes_flat"], settings["is_dense"] = self._row_size > 0, self.observer.is_dense
 
         self.envs = np.zeros(size, ENV)
         self.masks = np.zeros((size, game.num_actions), np.int8)
@@ -111,7 +113,7 @@ class Batch:
 
     def reuse_rows(self) -> None:
         """From now on, each step may overwrite the observations that the last returned."""
-        self._kept_rows = np.empty((self.size, self._row_size), np.float32)
+        self._kept_rows = aligned(np.empty((self.size, self._row_size), np.float32))
 
     def stop_observing(self) -> None:
         """For a learner that reads the positions: from now on, the rows that are returned hold nothing."""
@@ -166,10 +168,19 @@ class Batch:
 
     def outcome(self) -> tuple[Array, Array, Array, Array, bool]:
         """The last step's rewards, ends and seats, every seat's rewards in self-play, and whether any game ended."""
-        size = self.size
+        game, size = compiled(self.game), self.size
         rewards, ended, seats = np.empty(size), np.empty(size, bool), np.empty(size, np.int64)
-        arrays = rewards, ended, seats, np.zeros((size, self.game.players if self.self_play else 0))
-        return *arrays, compiled(self.game).engine[stepping.list_steps](self._config, self.envs, *arrays)
+        all_rewards = np.zeros((size, game.players)) if self.self_play else _NO_REWARDS
+        has_any_ended = game.engine[stepping.list_steps](self._config, self.envs, rewards, ended, seats, all_rewards)
+        return rewards, ended, seats, all_rewards, has_any_ended
+
+    def results(self, ended: Array) -> dict[str, Any]:
+        """As `result` gives them, in arrays that have zeros for the games which have not ended."""
+        game, size = compiled(self.game), self.size
+        scores, winners = np.zeros((size, game.players), np.int64), np.zeros((size, game.players), bool)
+        seats, illegal = np.zeros(size, np.int64), np.zeros(size, bool)
+        game.engine[stepping.list_results](self.envs, ended, scores, winners, seats, illegal)
+        return {"scores": scores, "winners": winners, "seat": seats, "illegal": illegal}
 
     def show(self) -> Array:
         """The observations again."""

@@ -7,7 +7,7 @@ When an opponent written in Python is to move, the env waits, and the kernel is 
 import numpy as np
 
 from tilecore.jit import Array, Struct, kernel
-from tilecore.jit.stack import assign, clear, local_array
+from tilecore.jit.stack import assign, clear, local_array, set_flag
 from tilecore.kernels.chance import deal, move_code, shuffle
 from tilecore.kernels.hooks import (
     ACTION,
@@ -54,6 +54,7 @@ SETTINGS = np.dtype(
         ("autoreset", np.int64),
         ("max_margin", np.int64),
         ("observes_flat", np.bool_),
+        ("is_dense", np.bool_),  # Whether `observe` writes every value.
     ],
     align=True,
 )
@@ -234,9 +235,10 @@ def step_envs(
     """
     rules, settings, waiting = rulebook[0], config[0], 0
     actions = local_array(MAX_ACTIONS, ACTION)
-    cleared, rows_at_once = first, max(1, _CLEARED_AT_ONCE // max(1, rows.shape[1]))
+    rows_at_once = max(1, _CLEARED_AT_ONCE // max(1, rows.shape[1]))
+    cleared = stop if settings.is_dense or call == ANSWERING else first  # An env that waited has its row cleared.
     for index in range(max(0, first), stop):  # The compiler then knows that no index is negative.
-        if index == cleared and call != ANSWERING:  # An env that waited has its row cleared already.
+        if index == cleared:
             cleared = min(index + rows_at_once, stop)
             clear(rows[index:cleared])
         state, env, log, mask = states[index], envs[index], logs[index], masks[index]
@@ -261,7 +263,7 @@ def step_envs(
             mask[0] = 1
         else:
             for number in range(legal(rules, state, actions)):
-                mask[np.uint16(actions[number])] = 1  # Unsigned, to save allowing for a negative index.
+                set_flag(mask, actions[np.uint64(number)])
     return waiting
 
 

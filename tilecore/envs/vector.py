@@ -1,5 +1,6 @@
 """A batch as a Gymnasium vector environment."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -10,7 +11,6 @@ from gymnasium.vector import VectorEnv as GymnasiumVectorEnv
 from gymnasium.vector.utils import batch_space
 
 from tilecore.checks import as_number, brief, check_seed
-from tilecore.compiled import compiled
 from tilecore.envs import stepping
 from tilecore.envs.batch import Batch
 from tilecore.envs.rendering import Renderer, render_metadata
@@ -22,6 +22,11 @@ from tilecore.positions import Positions
 
 Step: TypeAlias = tuple[Observation, Array, Array, Array, dict[str, Any]]
 _AUTORESETS = {AutoresetMode.NEXT_STEP: stepping.NEXT_STEP, AutoresetMode.SAME_STEP: stepping.SAME_STEP}
+
+
+@functools.cache
+def _mask_keys(*keys: str) -> list[str]:
+    return [f"_{key}" for key in keys]
 
 
 class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
@@ -55,7 +60,7 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
         self.metadata = {**render_metadata(game), "autoreset_mode": mode}
         self.game, self.num_envs, self.render_mode = self._batch.game, self._batch.size, render_mode
         self._is_same_step = mode is AutoresetMode.SAME_STEP
-        self._everywhere = np.ones(self.num_envs, bool)
+        self._everywhere, self._nowhere = np.ones(self.num_envs, bool), np.zeros(self.num_envs, bool)
         self.single_observation_space = self._batch.observer.space()
         self.single_action_space = spaces.Discrete(self.game.num_actions)
         self.observation_space = self._batch.observer.space(self.num_envs)
@@ -98,9 +103,9 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
             self._renderer.close()
 
     def _report(self, rows: Array) -> Step:
-        batch, size = self._batch, self.num_envs
+        batch = self._batch
         rewards, ended, seats, all_rewards, has_any_ended = batch.outcome()
-        results = self._results(ended) if has_any_ended or batch.version else {}
+        results = batch.results(ended) if has_any_ended or batch.version else {}
 
         info: dict[str, Any] = {"action_mask": batch.masks.copy() if self.copy else batch.masks}
         if batch.self_play:
@@ -114,28 +119,17 @@ class VectorEnv(PlainSpec, GymnasiumVectorEnv[Any, Any, Any]):
             if batch.version == 0:
                 info.update(results)
             if self._is_same_step:
-                finals = np.full(size, None, object)
+                finals = np.full(self.num_envs, None, object)
                 for index in np.flatnonzero(ended).tolist():
                     finals[index] = batch.final_observation(index)
                 info.update(self._add_masks({"final_obs": finals, "final_info": results}, ended))
         if self.render_mode == "human":
             self._renderer.render(batch.state(0))
-        return batch.observer.cut(rows), rewards, ended, np.zeros(size, bool), info
-
-    def _results(self, ended: Array) -> dict[str, Any]:
-        size, players = self.num_envs, self.game.players
-        results = {
-            "scores": np.zeros((size, players), np.int64),
-            "winners": np.zeros((size, players), bool),
-            "seat": np.zeros(size, np.int64),
-            "illegal": np.zeros(size, bool),
-        }
-        compiled(self.game).engine[stepping.list_results](self._batch.envs, ended, *results.values())
-        return results
+        return batch.observer.cut(rows), rewards, ended, self._nowhere.copy(), info
 
     def _add_masks(self, info: dict[str, Any], valid: Array) -> dict[str, Any]:
         """Add Gymnasium's mask for each key, in place. With `copy=False` they are one array."""
-        valid = valid.copy()
-        for key in list(info):
-            info["_" + key] = valid.copy() if self.copy else valid
+        shared = None if self.copy else valid.copy()
+        for key in _mask_keys(*info):
+            info[key] = valid.copy() if shared is None else shared
         return info

@@ -19,7 +19,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], *, is_hook: bool = False) -> None:
         self.py_func = cast(FunctionType, function)
-        self.is_hook = is_hook
+        self.is_hook, self.is_dense = is_hook, False
         self.__name__ = function.__name__
         self.__doc__ = function.__doc__
 
@@ -30,6 +30,13 @@ class Kernel:
 def kernel(function: Function) -> Function:
     """Mark a function as compiled code. It may call other kernels by their plain names."""
     return cast(Function, Kernel(function))
+
+
+def dense_kernel(function: Function) -> Function:
+    """In place of `@kernel`, for an observation that writes every value. A batch then need not clear it first."""
+    marked = Kernel(function)
+    marked.is_dense = True
+    return cast(Function, marked)
 
 
 class _Jitable(Kernel):

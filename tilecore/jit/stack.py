@@ -105,6 +105,21 @@ def clear(typing: Any, array: Any) -> Any:
     return types.none(array), generate
 
 
+@intrinsic(lambda flags, index: flags.__setitem__(index, 1))
+def set_flag(typing: Any, flags: Any, index: Any) -> Any:
+    """`set_flag(flags, index)`: `flags[index] = 1`. LLVM would vectorise a loop of those, which makes it slower."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target = make_array(flags)(context, builder, arguments[0])
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, arguments[1], target.nitems)
+        pointer = builder.gep(target.data, [arguments[1]])
+        builder.store_atomic(context.get_constant(flags.dtype, 1), pointer, "monotonic", 1)  # A plain store.
+        return context.get_dummy_value()
+
+    return types.none(flags, types.int64), generate
+
+
 @intrinsic(lambda record: record.__array__().view(np.int64).view(ArrayView))
 def layers(typing: Any, record: Any) -> Any:
     """`layers(record)`: a record of bitboards, seen as one array of them."""

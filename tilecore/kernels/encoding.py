@@ -1,4 +1,4 @@
-"""Writing observations. Each is one row of float32, which starts as zeros."""
+"""Writing observations. Each is one row of float32, which starts as zeros unless its kernel is dense."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def named_floats(names: str) -> list[tuple[str, type]]:
 
 
 @kernel
-def put(out: Array, index: int, value: float) -> None:
+def put(out: Array, index: int, value: float | np.float32) -> None:
     """`out[index] = value`, without the cost of allowing for a negative index."""
     out[np.uint64(index)] = value
 
@@ -30,16 +30,24 @@ def put(out: Array, index: int, value: float) -> None:
 def write_facts(out: Array, start: int, values: tuple[float, ...]) -> int:
     """Write a tuple of one type, each value cut off at 1, and return where the next part begins."""
     for index in range(len(values)):
-        put(out, start + index, min(np.float32(1), np.float32(values[index])))  # type: ignore[arg-type]
+        put(out, start + index, min(np.float32(1), np.float32(values[index])))
     return start + len(values)
 
 
 @kernel
+def share(part: int, whole: int) -> np.float32:
+    return np.float32(np.int32(part)) / np.float32(max(np.int32(1), np.int32(whole)))
+
+
+@kernel
 def write_shares(out: Array, start: int, left: Array, full: Array, kinds: int) -> int:
-    """Write the share of each kind that is left in a pile, and return where the next part begins."""
+    """Write the share of each kind that is left in a pile, and return where the next part begins.
+
+    It writes whole vectors, so up to 7 zeros spill past the end.
+    """
     shares = out[start:]
-    for kind in range(kinds):
-        shares[kind] = np.float32(left[kind]) / np.float32(max(1, full[kind]))
+    for kind in range((kinds + ROW - 1) & -ROW):
+        shares[kind] = share(left[kind], full[kind])
     return start + kinds
 
 
