@@ -29,9 +29,11 @@ def first_weights(encoder: Encoder, seed: int) -> dict[str, Array]:
 class ValueModel(nn.Module):
     def __init__(self, weights: Mapping[str, Array], threads: int | None) -> None:
         super().__init__()
-        self.weights = nn.Parameter(torch.tensor(weights["network"]))
-        self.chance = nn.Parameter(torch.tensor(weights["chance"])) if "chance" in weights else None
-        self._gradients = aligned(np.zeros((_SHARDS, *as_matrix(weights).shape), np.float32))
+        self._matrix = as_matrix(weights)
+        rows = torch.from_numpy(self._matrix)
+        self.weights = nn.Parameter(rows[:-1])
+        self.chance = nn.Parameter(rows[-1]) if "chance" in weights else None
+        self._gradients = aligned(np.zeros((_SHARDS, *rows.shape), np.float32))
         self._parallel = ParallelFor(threads)
 
     def arrays(self) -> dict[str, Array]:
@@ -39,9 +41,13 @@ class ValueModel(nn.Module):
         tensors = {"network": self.weights, "chance": self.chance}
         return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items() if tensor is not None}
 
+    def matrix(self) -> Array:
+        """The weights as the kernels take them. On the CPU the parameters lie in it, so nothing is copied."""
+        return self._matrix if self.weights.is_cpu else as_matrix(self.arrays())
+
     def backward(self, engine: Engine, rulebooks: Array, positions: Array, steps: Array, chosen: Array) -> Array:
         """Set the gradient of the chosen positions' mean loss, and return the sums of their `LOSSES`, by shard."""
-        network, losses = as_matrix(self.arrays()), np.zeros(_SHARDS, LOSSES)
+        network, losses = self.matrix(), np.zeros(_SHARDS, LOSSES)
         transposed = aligned(network[:HIDDEN_BIAS].reshape(-1, WIDTH, WIDTH).transpose(0, 2, 1))
         arguments = (rulebooks, network, transposed, positions, steps, chosen, self._gradients, losses)
         self._parallel.run(functools.partial(engine[write_gradients], *arguments), _SHARDS)

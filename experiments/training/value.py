@@ -11,7 +11,7 @@ from agents.checkpoints import VARIED, Checkpoint
 from agents.value.agent import ROLLOUT_SEARCH
 from agents.value.learning import LOSSES, STEP, self_play
 from agents.value.model import ValueModel, first_weights
-from agents.value.weights import Encoder, as_matrix, encoder_of, read_weights
+from agents.value.weights import Encoder, encoder_of, read_weights
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
 from tilecore import OVER, Game, State
@@ -124,6 +124,6 @@ class ValueTrainer(Trainer):
     def _play(self, games: int, parallel: ParallelFor) -> int:
         """Play on in that many of the games, and return the number of decisions."""
         setups = (self._rulebooks, self._starts, self._searches, self._setups)
-        played = (as_matrix(self._model.arrays()), self._games, self._positions, self._steps)
+        played = (self._model.matrix(), self._games, self._positions, self._steps)
         rest = (float(self.settings.exploration), float(self.settings.trace_decay), self.seed(Stream.DEALS))
         return parallel.run(functools.partial(self._engine[self_play], *setups, *played, *rest), games)
