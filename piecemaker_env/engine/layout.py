@@ -14,6 +14,7 @@ ELEMENTS = len(ELEMENT_NAMES)
 STAR = ELEMENTS
 LAYERS = ELEMENTS + 1  # A board is one bitboard for each element, then one for undeclared stars.
 MAX_CELLS = MAX_SIDE**2
+MAX_SHAPES = 10
 FIRST_SINGLE = MAX_KINDS  # Single tiles are kinds of piece too, numbered from here.
 
 # Phases
@@ -46,6 +47,9 @@ KIND = np.dtype(
     align=True,
 )
 
+# The pieces that are alike but for their elements.
+SHAPE = np.dtype([("kind", np.int32), ("distinct_turns", np.int32), ("share", np.float64)], align=True)
+
 RULES = np.dtype(
     [
         ("players", np.int64),
@@ -57,13 +61,17 @@ RULES = np.dtype(
         ("bit_of", np.int8, TURNS * MAX_CELLS),  # Of each `place` action, counted from FIRST_PLACE.
         ("turns_of", np.int8, TURNS * MAX_CELLS),
         ("piece_cells", np.int64),  # Of the smallest rectangle that holds every unturned piece.
+        ("largest_piece", np.int64),
         ("card_piles", np.int64),
         ("pile_of_length", np.int8, MAX_CELLS + 1),
         ("points_of_length", np.float32, MAX_CELLS + 1),  # The mean of the pile's cards.
         ("promise_of_length", np.float32, MAX_CELLS + 1),  # The same, rising smoothly between piles.
-        ("largest_piece", np.int64),
+        ("rise_of_length", np.float32, MAX_CELLS + 1),  # The promise that three more cells would add.
         ("shortfall_of_length", np.int8, MAX_CELLS + 1),  # The cells to the next pile, or 0 from the last on.
+        ("mean_card", np.float64, MAX_CARD_PILES),
         ("best_card", np.float64),
+        ("pile_cards", np.int64, MAX_CARD_PILES),
+        ("fewest_cards", np.int64),
         ("all_points", np.int64),
         ("card_values", np.int64, MAX_CARD_PILES),
         ("card_points", np.int16, (MAX_CARD_PILES, MAX_CARD_VALUES)),
@@ -71,6 +79,8 @@ RULES = np.dtype(
         ("piece_kinds", np.int64),
         ("piece_counts", np.int16, MAX_KINDS),
         ("element_cells", np.int16, (ELEMENTS, MAX_KINDS)),  # How many cells of each piece can be each element.
+        ("shape_count", np.int64),
+        ("shapes", SHAPE, MAX_SHAPES),  # The commonest.
         ("single_kinds", np.int64),
         ("single_counts", np.int16, MAX_KINDS),
         ("kinds", KIND, 2 * MAX_KINDS),

@@ -1,5 +1,6 @@
 """Building the kernels' tables and the first position from the options and the components."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from piecemaker_env.engine.layout import (
     FIRST_SINGLE,
     LAYERS,
     MAX_CELLS,
+    MAX_SHAPES,
     NOTHING,
     RULES,
     STAR,
@@ -56,6 +58,18 @@ def _write_kind(kind: Struct, rows: list[str], board_size: int, box: tuple[int, 
         face["anchors"] = bitboard(rectangle(board_size - len(lines) + 1, board_size - len(lines[0]) + 1))
 
 
+def _write_shapes(rules: Struct) -> None:
+    counts: Counter[frozenset[int]] = Counter()
+    kind_of = {}
+    for number, kind in enumerate(rules["kinds"][: rules["piece_kinds"]]):
+        shape = frozenset(kind["faces"]["cells"][: kind["distinct_turns"]].tolist())
+        counts[shape], kind_of[shape] = counts[shape] + int(rules["piece_counts"][number]), number
+    commonest = dict(counts.most_common(MAX_SHAPES))
+    rules["shape_count"], total = len(commonest), max(1, sum(commonest.values()))
+    for number, (shape, count) in enumerate(commonest.items()):
+        rules["shapes"][number] = kind_of[shape], len(shape), count / total
+
+
 def _write_cards(rules: Struct, piles: list[dict[str, Any]]) -> None:
     rules["card_piles"], rules["pile_of_length"] = len(piles), NOTHING
     means = []
@@ -72,10 +86,14 @@ def _write_cards(rules: Struct, piles: list[dict[str, Any]]) -> None:
                 pile["shortest"] - length, MAX_CELLS
             )
         rules["points_of_length"][pile["shortest"] :] = means[-1]
-    rules["best_card"] = max([1, *means])
+    rules["mean_card"][: len(piles)], rules["best_card"] = means, max([1, *means])
+    rules["pile_cards"] = rules["card_counts"].sum(axis=1)
+    rules["fewest_cards"] = min(rules["pile_cards"][: len(piles)], default=0)
     rules["promise_of_length"] = np.interp(
         range(MAX_CELLS + 1), [0.99, *(pile["shortest"] for pile in piles)], [0, *means]
     )
+    promises = rules["promise_of_length"]
+    rules["rise_of_length"] = promises.take(range(3, MAX_CELLS + 4), mode="clip") - promises
 
 
 def _check_fit(players: int, data: dict[str, Any]) -> None:
@@ -109,6 +127,7 @@ def build_rules(options: dict[str, Any], data: dict[str, Any]) -> Array:
             cells.count(letter) + cells.count(LETTERS[STAR]) for letter in LETTERS[:STAR]
         ]
     rules["largest_piece"] = rules["kinds"]["size"].max()
+    _write_shapes(rules)
     _write_cards(rules, data["piles"])
     return rulebook
 

@@ -30,19 +30,19 @@ def _piece(rng: np.random.Generator, size: int, side: int, shares: Any, repeats:
 
 
 def _piles(rng: np.random.Generator, side: int, *, is_odd: bool) -> list[dict[str, Any]]:
-    """Odd piles have few cards, and a longer chain may be worth less."""
+    """With odd piles, a longer chain may be worth less."""
     count = int(rng.integers(1 if is_odd else 2, 7))
     gaps = rng.integers(1, max(2, min(side, 2 * side // count + 1)), count, endpoint=True)
     lengths = rng.integers(int(not is_odd), side - 2, endpoint=True) + np.cumsum(gaps)
     steepness = rng.uniform(0.7, 3)
     points = 1 + rng.uniform(8, 40) * (lengths / lengths[-1]) ** steepness * rng.uniform(0.8, 1.2, count)
     points = rng.permutation(points) if is_odd and rng.random() < 0.3 else np.sort(points)
-    most = 3 if is_odd else 10
+    most = rng.choice([2, 2, 3, 6] if is_odd else [2, 3, 10, 10, 10, 10])
     return [
         {
             "shortest": int(length),
             "cards": [
-                {"count": int(rng.integers(most // 3, most + 1)), "points": int(mean + more)}
+                {"count": int(rng.integers(max(1, most // 3), most + 1)), "points": int(mean + more)}
                 for more in rng.integers(-1, 2, 2)
             ],
         }

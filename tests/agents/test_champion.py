@@ -38,6 +38,11 @@ def test_it_plays_sets_at_the_limits_better_than_random(game_class):
     assert np.mean(wins) > 0.6  # Some of the sets leave nothing to choose.
 
 
+def test_it_plays_a_set_with_no_cards():
+    game = PieceMaker(components={**component_data(PieceMaker()), "piles": []})
+    assert evaluate(agents.make("champion:sims=4"), game, "random", 2, seed=0).mean_score == 0
+
+
 @pytest.mark.parametrize(("game_class", "key"), [(Maori, "tiles"), (PieceMaker, "pieces")])
 def test_the_order_of_a_component_file_means_nothing_to_it(game_class, key):
     game, bot = game_class(), agents.make("champion:sims=0")

@@ -1,0 +1,1 @@
+"""What a seat can still gain, which `value_inputs` and `guesses` rest on."""
