@@ -20,7 +20,8 @@ from tilecore.jit import Array
 from tilecore.kernels.rng import kernel_seed
 from tilecore.parallel import ParallelFor
 
-_SELF_PLAY = dataclasses.replace(ROLLOUT_SEARCH, rollout_width=5)
+_SELF_PLAY = dataclasses.replace(ROLLOUT_SEARCH, rollout_width=5, follow_ups=5)
+_VARIED_PLAY = dataclasses.replace(_SELF_PLAY, follow_ups=6)  # Guesses were fitted to the standard sets.
 _MOST_SETUPS = 256
 _UPDATES_A_DRAW = 100  # Then there are new setups, so that the network cannot learn them by heart.
 _WEIGHT_DECAY = 0.02  # An input that is seldom marked would otherwise gather noise.
@@ -110,7 +111,7 @@ class ValueTrainer(Trainer):
             [compiled(each).rulebook for each in games], dtype=compiled(game).rulebook.dtype
         )
         self._starts = np.concatenate([compiled(each).start for each in games], dtype=compiled(game).start.dtype)
-        self._searches = np.concatenate([_SELF_PLAY.record(each) for each in games])
+        self._searches = np.concatenate([(_VARIED_PLAY if self._varied else _SELF_PLAY).record(each) for each in games])
 
     def _build(self, encoder: Encoder, weights: Mapping[str, Array]) -> None:
         self._encoder = encoder
