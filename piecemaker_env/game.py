@@ -13,6 +13,7 @@ from piecemaker_env.encoding import (
     shaping,
     value_inputs,
 )
+from piecemaker_env.encoding.prospects.scarcity import are_cards_scarce
 from piecemaker_env.engine import actions, notation, rules, scoring, tables, variety
 from piecemaker_env.engine.components import FORMAT, SINGLES_EACH
 from piecemaker_env.engine.layout import SLOTS
@@ -78,4 +79,5 @@ class PieceMaker(Game):
             draw_options=functools.partial(variety.draw_options, component_data(self)),
             typical_margin=rulebook["best_card"].item(),
             typical_worth=8,
+            private_follow_ups=not are_cards_scarce(rulebook[0], self.players - 1),
         )

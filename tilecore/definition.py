@@ -56,6 +56,8 @@ class Setup:
     """A clear win, in points: the unit in which search and learning count margins."""
     typical_worth: float = 1.0
     """A clear difference between two moves, in greedy's worth: the unit of the search's priors."""
+    private_follow_ups: bool = False
+    """Whether the way that a seat completes an opening means nothing to the other seats' `inputs`."""
 
 
 def check_kernels(kernels: Any) -> set[str]:

@@ -100,6 +100,7 @@ class Parameters:
         search["point_weight"] = self.margin_weight / compiled(game).setup.typical_margin
         search["worth_weight"] = self.prior_weight / compiled(game).setup.typical_worth
         search["headroom"], search["protected"] = MAX_ACTIONS, NO_ACTION
+        search["private_follow_ups"] = compiled(game).setup.private_follow_ups and self.slack < math.inf
         if not compiled(game).supplies("worths"):  # Nothing says which moves to leave out.
             search["root_width"] = search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
             search["slack"] = math.inf

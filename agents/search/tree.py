@@ -58,6 +58,7 @@ SEARCH = np.dtype(
         ("worth_weight", np.float64),
         ("prior_visits", np.float64),
         ("takes_wins", np.bool_),
+        ("private_follow_ups", np.bool_),
         ("sims", np.float64),  # Infinite under a budget of time.
         ("headroom", np.int64),  # The free nodes that one step may need.
         # The tree.

@@ -74,11 +74,11 @@ def _is_pruning(search: Struct) -> bool:
 
 @kernel
 def shortlist(rules: Struct, search: Struct, state: Struct, width: int, actions: Array) -> int:
-    """The `width` actions that the game's guesses, or else greedy, like best."""
+    """The `width` actions that the game's guesses, or else greedy, like best. A good one first lets more be pruned."""
     values, count = local_array(MAX_ACTIONS, np.float32), legal(rules, state, actions)
-    if count <= width:
-        return count
-    if not (_is_pruning(search) and guesses(rules, state, actions[:count], values)):
+    if not (count > 1 and _is_pruning(search) and guesses(rules, state, actions[:count], values)):
+        if count <= width:
+            return count
         rate_actions(rules, state, actions, values)
         if _is_pruning(search) and not is_opening(rules, actions[count - 1]):
             values[count - 1] = np.inf  # As below.
@@ -172,7 +172,7 @@ def play_whole(
         ):
             best = index if values[index] > values[best] else best
         play(rules, state, actions[best])
-        if best == 0 or values[best] < to_beat - search.slack * _ROUGHNESS:
+        if best == 0 or search.private_follow_ups or values[best] < to_beat - search.slack * _ROUGHNESS:
             return values[best]
     if state.player == OVER:
         return _result(rules, search, state, mover)
