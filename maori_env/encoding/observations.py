@@ -10,7 +10,7 @@ from tilecore.jit.bits import lowest_bit
 from tilecore.jit.marks import dense_kernel
 from tilecore.jit.shuffles import store_columns
 from tilecore.jit.stack import as_record, assign, clear, layers, local_array
-from tilecore.kernels.encoding import put, share, write_full_plane, write_plane, write_shares
+from tilecore.kernels.encoding import put, share, write_full_planes, write_plane, write_shares
 
 _PALMS, _BOATS = SYMBOLS.index("palms"), SYMBOLS.index("boats")
 _SMALL_BOAT = LAID_SYMBOLS
@@ -49,9 +49,8 @@ def _write_market(rules: Struct, state: Struct, out: Array, start: int) -> None:
 
 @kernel
 def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
-    board, cells, at = layers(seat.board), rules.cells, start
-    for symbol in range(_PALMS):  # The board's first layers are those symbols.
-        at = write_full_plane(out, at, board[symbol], rules.height, rules.width)
+    cells, boards = rules.cells, layers(seat.board)[:_PALMS]  # The board's first layers are those symbols.
+    at = write_full_planes(out, start, boards, rules.height, rules.width)
     clear(out[at : start + _SEAT_PLANES * cells])
     laid = seat.board.laid
     while laid:
@@ -73,8 +72,7 @@ def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     counters = movers + 2 * players
 
     clear(out[status:])
-    write_full_plane(out, 0, rules.water, rules.height, rules.width)
-    write_full_plane(out, cells, rules.atoll, rules.height, rules.width)
+    write_full_planes(out, 0, (rules.water, rules.atoll), rules.height, rules.width)
     for offset in range(players):
         number = seat + offset - (players if seat + offset >= players else 0)
         own = state.seats[number]

@@ -10,7 +10,7 @@ from piecemaker_env.engine.tables import piece_box
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.marks import dense_kernel
 from tilecore.jit.stack import clear
-from tilecore.kernels.encoding import put, share, write_full_plane, write_shares
+from tilecore.kernels.encoding import put, share, write_full_planes, write_shares
 
 
 def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[int, ...]]:
@@ -25,13 +25,6 @@ def observation_shapes(players: int, data: dict[str, Any]) -> dict[str, tuple[in
 
 
 @kernel
-def _write_board(rules: Struct, seat: Struct, out: Array, start: int) -> int:
-    for layer in range(LAYERS):
-        start = write_full_plane(out, start, seat.layers[layer], rules.side, rules.side)
-    return start
-
-
-@kernel
 def _write_piece(rules: Struct, kind: int, out: Array, start: int) -> None:
     """It writes as many cells for any piece, and zeros for none, since a branch would be hard to predict."""
     piece, value = rules.kinds[np.uint64(max(kind, 0))], np.float32(kind > NOTHING)
@@ -43,7 +36,8 @@ def _write_piece(rules: Struct, kind: int, out: Array, start: int) -> None:
 def observe(rules: Struct, state: Struct, seat: int, out: Array) -> None:
     players, piece_size, pieces = rules.players, LAYERS * rules.piece_cells, 0
     for number in range(seat, seat + players):
-        pieces = _write_board(rules, state.seats[number - (players if number >= players else 0)], out, pieces)
+        boards = state.seats[number - (players if number >= players else 0)].layers[:]
+        pieces = write_full_planes(out, pieces, boards, rules.side, rules.side)
     clear(out[pieces:])
 
     for slot in range(SLOTS):

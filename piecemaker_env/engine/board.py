@@ -5,14 +5,20 @@ from tilecore.jit import Struct, kernel
 from tilecore.jit.bits import lowest_bit, popcount
 from tilecore.kernels.bitboards import ROW, Bitboard, flood
 
+_USUAL_CELLS = 4
+
 
 @kernel
 def fitting_anchors(face: Struct, empty: Bitboard) -> Bitboard:
     """Every place for the top left corner at which all the face's cells are empty."""
     anchors, cells = face.anchors, face.cells
-    while cells:
+    for _ in range(_USUAL_CELLS):  # A smaller piece repeats its last cell, since a branch would be hard to predict.
         anchors &= empty >> lowest_bit(cells)
-        cells &= cells - 1
+        rest = cells & (cells - 1)
+        cells = rest if rest else cells
+    while rest:
+        anchors &= empty >> lowest_bit(rest)
+        rest &= rest - 1
     return anchors
 
 

@@ -1,5 +1,7 @@
 """Writing observations. Each is one row of float32, which starts as zeros unless its kernel is dense."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tilecore.jit import Array, Struct, kernel
@@ -60,17 +62,18 @@ def write_plane(out: Array, start: int, board: Bitboard, cell_of: Array) -> None
 
 
 @kernel
-def write_full_plane(out: Array, start: int, board: Bitboard, height: int, width: int) -> int:
-    """Like `write_plane`, but quicker where many cells are set. It returns where the next part begins.
+def write_full_planes(out: Array, start: int, boards: Iterable[Bitboard], height: int, width: int) -> int:
+    """Like `write_plane` for each board, but quicker where many cells are set. It returns where the next part begins.
 
     Each row is one vector store. Up to 7 zeros spill past the end, so what follows must be written later.
     """
-    for row in range(MAX_SIDE):  # A constant number of passes is unrolled.
-        if row == height:
-            break
-        for column in range(ROW):
-            put(out, start + column, _ROW_CELLS[(board >> (ROW * row)) & _ROW_MASK, column])
-        start += width
+    for board in boards:
+        for row in range(MAX_SIDE):  # A constant number of passes is unrolled.
+            if row == height:
+                break
+            for column in range(ROW):
+                put(out, start + column, _ROW_CELLS[(board >> (ROW * row)) & _ROW_MASK, column])
+            start += width
     return start
 
 
