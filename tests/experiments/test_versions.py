@@ -1,4 +1,4 @@
-"""Versions of the shipped bots: version 1 never changes, and a folder keeps the version that it began with."""
+"""Versions of the shipped bots: a version never changes, and a folder keeps the version that it began with."""
 
 import json
 import shutil
@@ -15,6 +15,7 @@ from tilecore import read_records
 
 RELEASED = list(read_records(DATA / "release-1" / "bots.jsonl"))
 WITH_SHIPPED_BOTS = [first for first in range(0, len(RELEASED), 2) if "champion" in RELEASED[first].bots[0]]
+OF_VERSION_2 = list(read_records(DATA / "champion-2.jsonl"))
 TINY = {"num_envs": 8, "rollout_steps": 4, "eval_games": 8, "network": "mlp", "observation": "flat"}
 GAME = "pebbles.py:Plain"
 OLD, NEW = "take 1", "take 2"
@@ -31,6 +32,15 @@ def test_version_1_plays_as_the_release_did(tmp_path, first):
     ]
     tournament.run(tournament.Settings(game, bots, games=2, seed=seed, out=tmp_path, workers=1, quiet=True))
     assert [record.moves for record in read_records(tmp_path / "games.jsonl")] == [each.moves for each in released]
+
+
+@pytest.mark.parametrize("game", ["maori", "piecemaker"])
+@pytest.mark.slow
+def test_version_2_plays_as_it_did_when_it_was_shipped(tmp_path, game):
+    shipped = [record for record in OF_VERSION_2 if record.game == game]
+    bots, seed = shipped[0].bots, shipped[0].seed
+    tournament.run(tournament.Settings(game, bots, games=2, seed=seed, out=tmp_path, workers=1, quiet=True))
+    assert [record.moves for record in read_records(tmp_path / "games.jsonl")] == [each.moves for each in shipped]
 
 
 @pytest.fixture(scope="module")
