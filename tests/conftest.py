@@ -1,6 +1,11 @@
 """Settings for every test."""
 
+import os
 import signal
+
+# Rounding settles `ppo`'s ties, and OpenBLAS rounds by the processor. The stored games were played with these kernels.
+# OpenBLAS reads this when NumPy is imported.
+os.environ["OPENBLAS_CORETYPE"] = "Haswell"
 
 # A script's `make test &` starts with SIGINT ignored, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
