@@ -55,7 +55,7 @@ def _write_seat(rules: Struct, seat: Struct, out: Array, start: int) -> None:
     laid = seat.board.laid
     while laid:
         bit, laid = lowest_bit(laid), laid & (laid - 1)
-        symbols = rules.symbols[np.uint16(seat.tiles[bit]) // TURNS - NOTHING]
+        symbols = rules.symbols[np.uint16(seat.tiles[bit] // TURNS - NOTHING)]
         put(out, at + rules.cell_of[bit], symbols[_PALMS])
         put(out, at + cells + rules.cell_of[bit], symbols[_BOATS])
     write_plane(out, start + _SMALL_BOAT * cells, seat.small_boat, rules.cell_of)

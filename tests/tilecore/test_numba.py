@@ -44,9 +44,8 @@ def test_numba_still_uses_what_we_replace_or_read():
 
 PLAY = """
 import sys
-import agents, gymnasium
+import agents, gymnasium, numpy as np
 from benchmarks.connect_four import ConnectFour
-from piecemaker_env import PieceMaker
 
 stops = []
 def stop(frame, event, _):
@@ -61,11 +60,16 @@ print(ConnectFour().new().rollouts(5, seed=0).tolist())
 for name in ("maori_env:Maori-v0", "piecemaker_env:PieceMaker-v0"):
     env = gymnasium.make(name, observation="actions", reward="shaped", threads=1)
     _, info = env.reset(seed=0)
-    for _ in range(4):
-        seen, reward, _, _, info = env.step(info["action_mask"].argmax())
-    state = env.unwrapped.state
-    print(state.moves, f"{reward:.3f} {seen['position'].sum():.3f} {state.observation(0).sum():.3f}")
-print(agents.make("champion:sims=0", seed=0).act(state), agents.make("ppo").act(state))
+    bots = [agents.make(bot, seed=0) for bot in ("champion:sims=0", "ppo")]
+    rng, is_over = np.random.default_rng(0), False
+    while not is_over:
+        state = env.unwrapped.state
+        if rng.random() < 0.2:
+            print([f"{state.observation(0, kind).sum():.2f}" for kind in ("flat", "relative")])
+            print([bot.act(state) for bot in bots])
+        seen, reward, is_over, _, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
+        print(f"{reward:.3f} {seen['position'].sum():.2f}")
+    print(env.unwrapped.state.moves)
 """
 
 
