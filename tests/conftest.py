@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 # Rounding settles `ppo`'s ties, and OpenBLAS rounds by the processor. The stored games were played with these kernels.
 # OpenBLAS reads this when NumPy is imported.
 os.environ["OPENBLAS_CORETYPE"] = "Haswell"
@@ -13,3 +15,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Likewise under `nohup`. A handler, unlike ignoring, is not inherited.
 if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda *_: None)
+
+
+@pytest.fixture
+def no_compile_notice(monkeypatch):
+    """For tests that count the lines of an error. Whether the notice comes too depends on the tests before."""
+    monkeypatch.setenv("TILELAB_QUIET", "1")

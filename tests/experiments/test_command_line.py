@@ -42,7 +42,7 @@ GAME = f"{__name__}:Optioned"
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys, no_compile_notice):
     """Runs a command, and gives its exit status and errors."""
     monkeypatch.chdir(tmp_path)
 

@@ -26,7 +26,7 @@ def played(name, seed=0):
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys, no_compile_notice):
     """Runs the command on a file of these records, and gives its exit status, output and errors."""
     monkeypatch.chdir(tmp_path)
 

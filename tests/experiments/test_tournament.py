@@ -339,6 +339,7 @@ def test_a_request_to_stop_writes_the_standings_and_says_how_to_resume(tmp_path,
     ],
     ids=lambda text: text[:45],
 )
+@pytest.mark.usefixtures("no_compile_notice")
 def test_a_mistake_gets_one_message_and_writes_nothing(tmp_path, monkeypatch, capsys, arguments, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="2"):
