@@ -25,6 +25,7 @@ _VARIED_PLAY = dataclasses.replace(_SELF_PLAY, follow_ups=6)  # Guesses were fit
 _MOST_SETUPS = 256
 _UPDATES_A_DRAW = 100  # Then there are new setups, so that the network cannot learn them by heart.
 _WEIGHT_DECAY = 0.02  # An input that is seldom marked would otherwise gather noise.
+_LEAST_MOMENTUM = 1e-20  # Too small to move a weight, and hundreds of steps from being denormal.
 
 
 def _varied_games(game: Game, count: int, seed: int) -> list[Game]:
@@ -79,6 +80,7 @@ class ValueTrainer(Trainer):
             for chosen in np.array_split(rng.permutation(teaching), max(1, len(teaching) // self.settings.batch_size)):
                 losses.append(self._backward(chosen))
                 self.optimizer.step()
+        self._zero_faded_momenta()
         sums, count = np.concatenate(losses), max(1, self.settings.epochs * len(teaching))
         return {"value_loss": sums["value"].sum() / count, "chance_loss": sums["chance"].sum() / count}
 
@@ -118,6 +120,11 @@ class ValueTrainer(Trainer):
         self._engine = dataclasses.replace(_SELF_PLAY, inputs=encoder.older_kernel).engine(self.game)
         self.network = self._model = ValueModel(weights, self.settings.threads).to(self.device)
         self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
+
+    def _zero_faded_momenta(self) -> None:
+        """Those of unmarked inputs would decay into denormal floats, which some processors are very slow with."""
+        for moments in self.optimizer.state.values():
+            moments["exp_avg"] = torch.hardshrink(moments["exp_avg"], _LEAST_MOMENTUM)
 
     def _backward(self, chosen: Array) -> Array:
         return self._model.backward(self._engine, self._rulebooks, self._positions.ravel(), self._steps.ravel(), chosen)

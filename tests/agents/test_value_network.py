@@ -10,6 +10,7 @@ import agents
 from agents.checkpoints import Checkpoint
 from experiments.games import make_game
 from experiments.train import Settings, run
+from experiments.training.loop import one_torch_thread
 from experiments.training.value import ValueTrainer
 
 DICE = f"{DATA / 'arena' / 'dice.py'}:Dice"
@@ -90,3 +91,14 @@ def test_from_takes_the_weights_and_the_algorithm_under_other_options(tmp_path, 
 def test_what_cannot_be_trained_from_is_refused(trained, tmp_path, keywords, message):
     with pytest.raises(ValueError, match=message):
         run(Settings(DICE, **{"from_": trained, **keywords}, steps=64, out=tmp_path / "run", **TINY))
+
+
+def test_no_momentum_decays_into_a_denormal_float():
+    game = make_game("piecemaker", {})
+    settings = Settings("piecemaker", algo="value", num_envs=1, rollout_steps=3, batch_size=2, epochs=100)
+    trainer = ValueTrainer(game, settings.completed(game))
+    with one_torch_thread():
+        for _ in range(12):
+            trainer.update(1e-4)
+    momenta = np.abs(trainer.snapshot()["optimizer.0.exp_avg"])
+    assert momenta[momenta > 0].min() >= np.finfo(np.float32).smallest_normal
