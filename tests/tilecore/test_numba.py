@@ -65,10 +65,10 @@ for name in ("maori_env:Maori-v0", "piecemaker_env:PieceMaker-v0"):
     while not is_over:
         state = env.unwrapped.state
         if rng.random() < 0.2:
-            print([f"{state.observation(0, kind).sum():.2f}" for kind in ("flat", "relative")])
+            print([f"{state.observation(0, kind).sum():.3f}" for kind in ("flat", "relative")])
             print([bot.act(state) for bot in bots])
         seen, reward, is_over, _, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
-        print(f"{reward:.3f} {seen['position'].sum():.2f}")
+        print(f"{reward:.3f} {seen['position'].sum():.3f}")
     print(env.unwrapped.state.moves)
 """
 
