@@ -20,4 +20,6 @@ if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_I
 @pytest.fixture
 def no_compile_notice(monkeypatch):
     """For tests that count the lines of an error. Whether the notice comes too depends on the tests before."""
-    monkeypatch.setenv("TILELAB_QUIET", "1")
+    from tilecore.jit.cache import QUIET_VARIABLE  # Not at the top, since it imports NumPy.
+
+    monkeypatch.setenv(QUIET_VARIABLE, "1")
