@@ -75,9 +75,11 @@ class Parameters:
     root_width: int = MAX_ACTIONS
     """The actions that the rollout search lists at its root, and the ways to complete each."""
     shallow_rounds: int = 1
-    """After this many rounds it plays `horizon` turns further, and again after twice as many more, and so on."""
+    """After this many rounds it plays twice as far, and again after twice as many more, and so on."""
+    typical_error: float = 1.0
+    """Of the network's value of a move beside its rivals', as far as one segment of a rollout can show it."""
     chance_weight: float = 0.0
-    """What a move's chance of winning counts for there, beside its value."""
+    """What a move's chance of winning counts for there, beside its value, at even odds."""
     win_weight: float = 1.0
     """A result is worth this times the `win` reward."""
     margin_weight: float = 0.0

@@ -52,6 +52,7 @@ SEARCH = np.dtype(
         ("slack", np.float64),
         ("root_width", np.int64),
         ("shallow_rounds", np.int64),
+        ("typical_error", np.float64),
         ("chance_weight", np.float64),
         ("win_weight", np.float64),
         ("point_weight", np.float64),
@@ -76,9 +77,11 @@ SEARCH = np.dtype(
         ("turn", np.int64),  # The contender that is next in this round, where a search pauses between simulations.
         # For the rollout search: see `value/rollouts`.
         ("mover", np.int64),
+        ("chance_worth", np.float64),  # `chance_weight`, as it is at this root.
         ("round", np.int64),
         ("best", np.int64),
-        ("protected", np.int64),
+        ("protected", np.int64),  # An action.
+        ("protected_move", np.int64),
         ("contenders", np.int32, MAX_CONTENDERS),
     ],
     align=True,

@@ -10,7 +10,7 @@ from agents.base import Rating, ratings
 from agents.search.parameters import Budget, Parameters
 from agents.search.runner import Runner
 from agents.value import rollouts
-from agents.value.rollouts import FIRST_MOVE, LUCK, MOVE, OPINION
+from agents.value.opinions import FIRST_MOVE, LUCK, MOVE, ROLLOUT
 from tilecore import Game, State
 from tilecore.compiled import compiled, copy_rows
 from tilecore.jit import Array
@@ -34,7 +34,7 @@ class RolloutRunner(Runner):
 
     def __init__(self, game: Game, parameters: Parameters, network: Array, budget: Budget) -> None:
         self._sharing = ParallelFor(budget.threads) if budget.threads > 1 else None
-        self._most_moves = FIRST_MOVE + game.num_actions + parameters.width
+        self._most_moves = rollouts.most_moves(game, parameters)
         super().__init__(game, parameters, network, budget)
         if self._sharing:
             self._run_rounds(game.new().position, np.zeros(0, np.int32), 0)
@@ -101,7 +101,7 @@ class RolloutRunner(Runner):
         return self._engine[rollouts.advance](compiled(self.game).rulebook, *arguments, len(values) > 0, float(rounds))
 
     def _run_rounds(self, position: Array, numbers: Array, rounds: int) -> None:
-        tree, rulebook, results = self._tree, compiled(self.game).rulebook, np.empty((rounds, len(numbers)), OPINION)
+        tree, rulebook, results = self._tree, compiled(self.game).rulebook, np.empty((rounds, len(numbers)), ROLLOUT)
         arguments = (rulebook, position, tree.record, self._network, tree.nodes, numbers, results)
         work = functools.partial(self._engine[rollouts.roll_out], *arguments)
         if self._sharing and rounds:

@@ -9,7 +9,7 @@ from reference import random_sets
 from support import decisions
 
 import agents
-from agents.value.agent import ROLLOUT_SEARCH
+from agents.assessing import assessor
 from experiments.training.evaluation import evaluate
 from maori_env import Maori
 from piecemaker_env import PieceMaker
@@ -76,9 +76,22 @@ def test_what_it_found_for_take_counts_for_place():
     def carried_over(bot):
         bot.act(state)
         moves = bot._loaded[PieceMaker]._runner._moves()
-        return (moves["weight"] - moves["visits"] - ROLLOUT_SEARCH.prior_visits).sum()
+        return (moves["samples"]["count"][:, 0] - moves["visits"]).sum()
 
     assert carried_over(bot) == carried_over(twin) > 0 == carried_over(fresh)
+
+
+def test_the_take_that_was_played_and_its_best_rival_are_searched_alike():
+    game, contested = PieceMaker(), 0
+    judge = assessor("champion:sims=96", game)
+    for state in decisions(game, 0)[:24:2]:
+        best, *_, worst = judge.prospects(state).actions
+        judge.prospects(state, played=worst)
+        moves = judge._runner._moves()
+        finalists = set(moves["action"][moves["visits"] == moves["visits"].max()])
+        assert worst in finalists
+        contested += best in finalists
+    assert contested >= 6
 
 
 @pytest.mark.parametrize("game", [Maori(players=4), PieceMaker()], ids=repr)
