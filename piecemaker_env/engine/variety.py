@@ -37,13 +37,14 @@ def _piles(rng: np.random.Generator, side: int, *, is_odd: bool) -> list[dict[st
     steepness = rng.uniform(0.7, 3)
     points = 1 + rng.uniform(8, 40) * (lengths / lengths[-1]) ** steepness * rng.uniform(0.8, 1.2, count)
     points = rng.permutation(points) if is_odd and rng.random() < 0.3 else np.sort(points)
-    most = rng.choice([2, 2, 3, 6] if is_odd else [2, 3, 10, 10, 10, 10])
+    most = rng.choice([2, 2, 3, 6] if is_odd else [2, 2, 3, 10, 10, 10])
+    spread = rng.choice([0, 0.1, 0.35])
     return [
         {
             "shortest": int(length),
             "cards": [
-                {"count": int(rng.integers(max(1, most // 3), most + 1)), "points": int(mean + more)}
-                for more in rng.integers(-1, 2, 2)
+                {"count": int(rng.integers(max(1, most // 3), most + 1)), "points": max(0, round(mean * factor))}
+                for factor in rng.uniform(1 - spread, 1 + spread, 2)
             ],
         }
         for length, mean in zip(lengths, points, strict=True)
@@ -52,12 +53,12 @@ def _piles(rng: np.random.Generator, side: int, *, is_odd: bool) -> list[dict[st
 
 def _components(rng: np.random.Generator, base: dict[str, Any]) -> dict[str, Any]:
     is_odd = rng.random() < _ODD_SETS
-    side = int(rng.integers(3, MAX_SIDE + 1) if is_odd else rng.choice([4, 5, 5, 6, 6, *[MAX_SIDE] * 5]))
+    side = int(rng.integers(3, MAX_SIDE + 1) if is_odd else rng.choice([4, 5, 5, 5, 6, 6, *[MAX_SIDE] * 4]))
     stars, repeats, usual_size = rng.uniform(0, 0.15), rng.uniform(0, 0.6), rng.uniform(*(1, 7) if is_odd else (2.5, 5))
-    shares = [*rng.dirichlet([rng.choice([2, 50])] * ELEMENTS) * (1 - stars), stars]
-    kinds = rng.integers(3 if is_odd else 10, 40)
+    shares = [*rng.dirichlet([rng.choice([1, 2, 50, 50])] * ELEMENTS) * (1 - stars), stars]
+    kinds = rng.integers(3 if is_odd else 6, 40)
     sizes = np.clip(np.round(rng.normal(usual_size, 2 if is_odd else 0.8, kinds)), 1, side + 2)
-    letters = LETTERS[: rng.choice([ELEMENTS, ELEMENTS, len(LETTERS)])]
+    letters = rng.choice([LETTERS[:ELEMENTS], LETTERS, "".join(rng.permutation(list(LETTERS))[:3])], p=[0.5, 0.2, 0.3])
     return {
         **base,
         "board_size": side,
@@ -72,7 +73,7 @@ def draw_options(base: dict[str, Any], rng: np.random.Generator) -> dict[str, An
     data = _components(rng, base) if rng.random() < _OWN_SETS else base
     most = min(MOST_PLAYERS, total_count(data["singles"]) // SINGLES_EACH)
     return {
-        "players": int(rng.integers(FEWEST_PLAYERS, most, endpoint=True)),
+        "players": int(min(most, rng.choice([FEWEST_PLAYERS, *range(FEWEST_PLAYERS, MOST_PLAYERS + 1)]))),
         "chains": str(rng.choice(["all", "longest"])),
         "components": data,
     }
