@@ -72,6 +72,7 @@ ALGORITHMS = {
             "trace_decay": 0.7,
             "exploration": 0.03,
             "varied": 0.0,
+            "contenders": 1,
         },
         encoder="inputs",
         is_self_play=True,

@@ -116,8 +116,9 @@ for bot in (
 ):
     assert all(bot.analyse(state) for state in decisions(game, 0))
 assert all(state.action_mask()[champion.act(state)] for state in decisions(game, 0))
-trainer = ValueTrainer(game, Settings("piecemaker", algo="value", varied=0.5, num_envs=8).completed(game))
-assert np.isfinite(trainer.update(1e-3)["value_loss"])
+for contenders in (1, 8):
+    settings = Settings("piecemaker", algo="value", varied=0.5, contenders=contenders, num_envs=8)
+    assert np.isfinite(ValueTrainer(game, settings.completed(game)).update(1e-3)["value_loss"])
 
 checks = [
     lambda: run(play_and_look, game.new(), flat[:1], *arguments[1:], 0),

@@ -51,7 +51,7 @@ _PART_SUMS = MAX_PLAYERS * MAX_PARTS * WIDTH
 
 
 @kernel
-def _deal_on(rules: Struct, start: Struct, state: Struct, rng: Struct) -> None:
+def deal_on(rules: Struct, start: Struct, state: Struct, rng: Struct) -> None:
     """Replace a finished game, and play chance's moves. They may end the game."""
     if state.player == OVER:
         assign(state, start)
@@ -100,7 +100,7 @@ def self_play(
         seed_stream(rng, seed, game)
         for move in range(positions.shape[1]):
             step = steps[game, move]
-            _deal_on(rules, starts[setups[game]], state, rng)
+            deal_on(rules, starts[setups[game]], state, rng)
             step.setup, step.is_random = setups[game], state.player != OVER and uniform(rng) < exploration
             if step.is_random:
                 action = random_action(rules, state, rng)

@@ -11,6 +11,7 @@ from agents.algorithms import ALGORITHMS, STORED_AS, algorithm_of
 from agents.networks.choice import NetworkSpec, name_of
 from agents.search.batched import MAX_SIMS
 from agents.specs import as_text, checkpoint_of
+from agents.value.contests import MOST_CONTENDERS
 from experiments.cli import GAME_HELP, check_settings, game_options, setting
 from tilecore import Game
 from tilecore.checks import check_choice, check_integer
@@ -23,7 +24,7 @@ SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
 _FLAG_NAMES = {stored: name for name, stored in STORED_AS.items()}
-_OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied", "final_exploration")
+_OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied", "contenders", "final_exploration")
 _TUNING_RATE = 0.1  # Of the usual learning rate, which would undo what an agent knows.
 Fraction = Annotated[float, Between(0, 1)]
 
@@ -107,6 +108,9 @@ class Settings(_NotingArguments):
     )
     varied: Fraction | None = _by_algorithm(
         "varied", "the share of games with other options and component sets; above 0, the agent plays any"
+    )
+    contenders: Annotated[int, Between(1, MOST_CONTENDERS)] | None = _by_algorithm(
+        "contenders", "the moves that self-play compares by rollouts at each position"
     )
     from_: str | Path | None = setting(
         "begin with this agent's weights, its algorithm, and a tenth of the usual --learning-rate", None, metavar="SPEC"

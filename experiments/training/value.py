@@ -1,16 +1,19 @@
-"""Training the value network by self-play, with TD(λ)."""
+"""Training the value network by self-play, with TD(λ) or with contests between moves."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 
 from agents.checkpoints import VARIED, Checkpoint
 from agents.value.agent import ROLLOUT_SEARCH
+from agents.value.contests import play_contests
 from agents.value.learning import LOSSES, STEP, self_play
 from agents.value.model import ValueModel, first_weights
+from agents.value.opinions import MOVE
+from agents.value.rollouts import most_moves
 from agents.value.weights import Encoder, encoder_of, read_weights
 from experiments.training.settings import Settings
 from experiments.training.trainer import Stream, Trainer
@@ -22,6 +25,7 @@ from tilecore.parallel import ParallelFor
 
 _SELF_PLAY = dataclasses.replace(ROLLOUT_SEARCH, rollout_width=5, follow_ups=5)
 _VARIED_PLAY = dataclasses.replace(_SELF_PLAY, follow_ups=6)  # Guesses were fitted to the standard sets.
+_CONTEST = dataclasses.replace(_VARIED_PLAY, root_width=8, window=0.3)
 _MOST_SETUPS = 256
 _UPDATES_A_DRAW = 100  # Then there are new setups, so that the network cannot learn them by heart.
 _WEIGHT_DECAY = 0.02  # An input that is seldom marked would otherwise gather noise.
@@ -41,14 +45,19 @@ class ValueTrainer(Trainer):
         if settings.rollout_steps < 2:
             raise ValueError("--algo value learns from one move to the next, so --rollout-steps must be 2 or more")
         self._varied = int(np.ceil(self.settings.varied * settings.num_envs))
+        self._contenders = self.settings.contenders
         self._setups = np.zeros(settings.num_envs, np.int64)
         self._setups[: self._varied] = 1 + np.arange(self._varied) % _MOST_SETUPS
         self._draw_setups()
         self._games = self._starts[self._setups]
-        self._positions = np.empty((settings.num_envs, settings.rollout_steps), self._games.dtype)
+        self._positions = np.empty((settings.num_envs, settings.rollout_steps, self._contenders), self._games.dtype)
         self._steps = np.zeros(self._positions.shape, STEP)
         self._parallel = ParallelFor(settings.threads)
         self._build(encoder := encoder_of(game), first_weights(encoder, self.seed(Stream.NETWORK)))
+
+    @staticmethod
+    def bytes_needed(game: Game, settings: Any) -> int:
+        return settings.contenders * Trainer.bytes_needed(game, settings)
 
     def load_weights(self, checkpoint: Checkpoint) -> None:
         encoder = encoder_of(self.game, checkpoint)
@@ -72,7 +81,7 @@ class ValueTrainer(Trainer):
             self._draw_setups()
             self._games[: self._varied] = self._starts[self._setups[: self._varied]]
         self.steps += self._play(len(self._games), self._parallel)
-        self.games += int((self._positions["player"] == OVER).sum())
+        self.games += int((self._positions["player"][..., 0] == OVER).sum())
         self.optimizer.param_groups[0]["lr"] = learning_rate
         rng, teaching = np.random.default_rng(self.seed(Stream.ORDER)), np.flatnonzero(self._steps["has_target"])
         losses = [np.zeros(0, LOSSES)]
@@ -97,7 +106,7 @@ class ValueTrainer(Trainer):
         return {"games": self._games}
 
     def origin_of_nan(self) -> str | None:
-        game, positions = self.game, self._positions[self._setups == 0].reshape(-1)
+        game, positions = self.game, self._positions[self._setups == 0, :, 0].reshape(-1)
         if compiled(game).supplies("inputs"):
             return f"the `inputs` kernel of {game.name}, or else in training at too high a --learning-rate"
         for index, seat in np.ndindex(len(positions), game.players):
@@ -113,7 +122,14 @@ class ValueTrainer(Trainer):
             [compiled(each).rulebook for each in games], dtype=compiled(game).rulebook.dtype
         )
         self._starts = np.concatenate([compiled(each).start for each in games], dtype=compiled(game).start.dtype)
-        self._searches = np.concatenate([(_VARIED_PLAY if self._varied else _SELF_PLAY).record(each) for each in games])
+        self._searches = np.concatenate([self._search_of(each) for each in games])
+
+    def _search_of(self, game: Game) -> Array:
+        if self._contenders == 1:
+            return (_VARIED_PLAY if self._varied else _SELF_PLAY).record(game)
+        search = dataclasses.replace(_CONTEST, horizon=game.players).record(game)  # Up to the mover's next turn.
+        search["sims"] = np.inf
+        return search
 
     def _build(self, encoder: Encoder, weights: Mapping[str, Array]) -> None:
         self._encoder = encoder
@@ -132,6 +148,15 @@ class ValueTrainer(Trainer):
     def _play(self, games: int, parallel: ParallelFor) -> int:
         """Play on in that many of the games, and return the number of decisions."""
         setups = (self._rulebooks, self._starts, self._searches, self._setups)
-        played = (self._model.matrix(), self._games, self._positions, self._steps)
-        rest = (float(self.settings.exploration), float(self.settings.trace_decay), self.seed(Stream.DEALS))
-        return parallel.run(functools.partial(self._engine[self_play], *setups, *played, *rest), games)
+        common, seed = (*setups, self._model.matrix(), self._games), self.seed(Stream.DEALS)
+        exploration, decay = float(self.settings.exploration), float(self.settings.trace_decay)
+
+        def by_td(first: int, stop: int) -> int:
+            played = (self._positions[..., 0], self._steps[..., 0])
+            return self._engine[self_play](*common, *played, exploration, decay, seed, first, stop)
+
+        def by_contests(first: int, stop: int) -> int:
+            played, moves = (self._positions, self._steps), np.empty(most_moves(self.game, _CONTEST), MOVE)
+            return self._engine[play_contests](*common, *played, exploration, seed, moves, first, stop)
+
+        return parallel.run(by_td if self._contenders == 1 else by_contests, games)

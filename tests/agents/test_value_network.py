@@ -10,6 +10,7 @@ import agents
 from agents.checkpoints import Checkpoint
 from experiments.games import make_game
 from experiments.train import Settings, run
+from experiments.training.evaluation import evaluate
 from experiments.training.loop import one_torch_thread
 from experiments.training.value import ValueTrainer
 
@@ -65,6 +66,21 @@ def test_assess_foresees_the_draws(trained):
     assert outlooks[game.parse_action("bottom")] == pytest.approx((1 / 6, -1), abs=0.03)
 
 
+def test_contests_teach_a_new_network_to_beat_greedy(tmp_path):
+    settings = Settings("piecemaker", algo="value", contenders=4, steps=40_000, num_envs=32, rollout_steps=8)
+    folder = run(dataclasses.replace(settings, batch_size=128, eval_games=2, out=tmp_path)).folder
+    assert evaluate(agents.make(f"{folder}:sims=0"), make_game("piecemaker", {}), "greedy", 200, seed=0).win_rate > 0.7
+
+
+def test_contests_count_the_games_played_and_are_the_same_on_any_threads():
+    game = make_game(DICE, {})
+    settings = Settings(DICE, algo="value", contenders=3, **TINY).completed(game)
+    alone, shared = (ValueTrainer(game, dataclasses.replace(settings, threads=threads)) for threads in (1, 3))
+    assert alone.update(0.01) == shared.update(0.01)
+    assert np.array_equal(alone.weights()["network"], shared.weights()["network"])
+    assert (alone.steps, alone.games) == (8 * 8, 8 * 2)  # A game is four decisions.
+
+
 @pytest.mark.parametrize("algo", ["value", "ppo"])
 def test_from_takes_the_weights_and_the_algorithm_under_other_options(tmp_path, algo):
     first = run(Settings(DICE, algo=algo, steps=64, out=tmp_path / "first", **TINY)).folder
@@ -85,6 +101,8 @@ def test_from_takes_the_weights_and_the_algorithm_under_other_options(tmp_path, 
         ({"from_": "greedy"}, "no weights to train"),
         ({"from_": "champion"}, "no champion is shipped"),
         ({"algo": "ppo"}, "another kind of network"),
+        ({"contenders": 9}, "contenders"),
+        ({"from_": None, "contenders": 2}, "--algo ppo takes no --contenders"),
         ({"varied": 0.5}, "--varied needs `draw_options`"),
     ],
 )
