@@ -83,6 +83,15 @@ def test_a_checkpoint_is_refused_for_another_game_or_network(trained):
         agents.make(f"{trained}:network=mlp").check(ConnectFour())
 
 
+def test_from_takes_a_network_of_ones_own_once_it_is_named(trained, tmp_path):
+    settings = Settings(CONNECT_FOUR, from_=trained, steps=64, learning_rate=0, seed=3, out=tmp_path, **TINY)
+    with pytest.raises(ValueError, match="--network"):
+        run(settings)
+    run(dataclasses.replace(settings, network=f"{NETS}:Net:width=5"))
+    changed = {name for name, tensor in weights(tmp_path).items() if tensor != weights(trained)[name]}
+    assert changed == {f"body.1.{name}" for name in ("running_mean", "running_var", "num_batches_tracked")}
+
+
 def test_it_enters_a_tournament(trained, tmp_path):
     bots = (f"{trained}:network={NETS}:Net,sims=2", "random")
     tournament.run(tournament.Settings(CONNECT_FOUR, bots, games=2, workers=1, quiet=True, out=tmp_path))

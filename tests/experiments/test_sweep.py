@@ -9,6 +9,7 @@ import time
 import pytest
 from support import DATA, environment, run_python
 
+from agents.checkpoints import Checkpoint
 from experiments import cli, compare
 from experiments.sweep import Settings, run
 from experiments.sweeps.varying import read_variations
@@ -81,6 +82,16 @@ def test_resuming_a_finished_sweep_with_its_flags_compares_again(whole, tmp_path
     results = run(Settings(GAME, vary=["learning_rate=3e-2,0"], out=folder, resume=True, level=0, **TINY))
     assert results.summary == whole.summary
     assert [row.reached for row in results.levels] == [5, 5]
+
+
+@pytest.mark.slow
+def test_every_run_can_start_from_one_agent(whole, tmp_path):
+    agent = min(whole.folder.glob("*/agent.safetensors"))
+    settings = Settings(GAME, from_=agent, learning_rate=0, seeds=2, out=tmp_path, workers=1, quiet=True, **TINY)
+    assert run(settings).failed == {}
+    first, second = (Checkpoint.load(path).tensors for path in tmp_path.glob("*/agent.safetensors"))
+    for name, tensor in Checkpoint.load(agent).tensors.items():
+        assert first[name] == pytest.approx(tensor, abs=1e-6) == second[name]
 
 
 @pytest.mark.slow
