@@ -7,8 +7,7 @@ differential training (Bertsekas, 1997).
 
 import numpy as np
 
-from agents.value.evaluator import play_whole
-from agents.value.learning import deal_on
+from agents.value.learning import deal_on, play_at_random
 from agents.value.network import SUMMARIES
 from agents.value.opinions import OPINION, ROLLOUT, add_opinion, clear_opinion
 from agents.value.rollouts import begin, play_move, play_out
@@ -16,7 +15,6 @@ from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.stack import assign, clone, local_array, local_record
 from tilecore.kernels.batches import NO_ACTION
 from tilecore.kernels.hooks import OVER, is_opening
-from tilecore.kernels.policies import random_action
 from tilecore.kernels.rng import seed_stream, uniform
 
 MOST_CONTENDERS = 8
@@ -73,9 +71,7 @@ def play_contests(
                 step.setup, step.has_target = setups[game], False
             deal_on(rules, starts[setups[game]], state, search.rng)
             if state.player != OVER and uniform(search.rng) < exploration:
-                action = random_action(rules, state, search.rng)
-                play_whole(rules, search, network, state, action, search.follow_ups, -np.inf, summaries)
-                decisions += 1 + is_opening(rules, action)
+                decisions += 1 + is_opening(rules, play_at_random(rules, search, network, state, search.rng, summaries))
             elif state.player != OVER:
                 _hold_contest(rules, search, network, moves, state, positions[game, turn], steps[game, turn])
                 assign(state, positions[game, turn, 0])

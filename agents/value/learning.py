@@ -60,6 +60,14 @@ def deal_on(rules: Struct, start: Struct, state: Struct, rng: Struct) -> None:
 
 
 @kernel
+def play_at_random(rules: Struct, search: Struct, network: Array, state: Struct, rng: Struct, summaries: Array) -> int:
+    """As `play_best` does. Only the first action is random: the network completes it."""
+    action = random_action(rules, state, rng)
+    play_whole(rules, search, network, state, action, search.follow_ups, -np.inf, summaries)
+    return action
+
+
+@kernel
 def _write_targets(players: int, positions: Array, steps: Array, decay: float) -> None:
     """Turn one game's opinions into TD(λ) returns. A random move says nothing of the position before it."""
     following = local_record(STEP)
@@ -103,9 +111,7 @@ def self_play(
             deal_on(rules, starts[setups[game]], state, rng)
             step.setup, step.is_random = setups[game], state.player != OVER and uniform(rng) < exploration
             if step.is_random:
-                action = random_action(rules, state, rng)
-                play_whole(rules, search, network, state, action, search.follow_ups, -np.inf, summaries)
-                decisions += 1 + is_opening(rules, action)
+                decisions += 1 + is_opening(rules, play_at_random(rules, search, network, state, rng, summaries))
             elif state.player != OVER:
                 decisions += 1 + is_opening(rules, play_best(rules, search, network, state, summaries))
             conclude(rules, search, network, state, summaries, step.values, step.chances)
