@@ -45,13 +45,12 @@ class ValueTrainer(Trainer):
         if settings.rollout_steps < 2:
             raise ValueError("--algo value learns from one move to the next, so --rollout-steps must be 2 or more")
         self._varied = int(np.ceil(self.settings.varied * settings.num_envs))
-        self._contenders = self.settings.contenders
         self._setups = np.zeros(settings.num_envs, np.int64)
         self._setups[: self._varied] = 1 + np.arange(self._varied) % _MOST_SETUPS
         self._draw_setups()
         self._games = self._starts[self._setups]
-        self._positions = np.empty((settings.num_envs, settings.rollout_steps, self._contenders), self._games.dtype)
-        self._steps = np.zeros(self._positions.shape, STEP)
+        shape = (settings.num_envs, settings.rollout_steps, self.settings.contenders)
+        self._positions, self._steps = np.empty(shape, self._games.dtype), np.zeros(shape, STEP)
         self._parallel = ParallelFor(settings.threads)
         self._build(encoder := encoder_of(game), first_weights(encoder, self.seed(Stream.NETWORK)))
 
@@ -125,7 +124,7 @@ class ValueTrainer(Trainer):
         self._searches = np.concatenate([self._search_of(each) for each in games])
 
     def _search_of(self, game: Game) -> Array:
-        if self._contenders == 1:
+        if self.settings.contenders == 1:
             return (_VARIED_PLAY if self._varied else _SELF_PLAY).record(game)
         search = dataclasses.replace(_CONTEST, horizon=game.players).record(game)  # Up to the mover's next turn.
         search["sims"] = np.inf
@@ -159,4 +158,4 @@ class ValueTrainer(Trainer):
             played, moves = (self._positions, self._steps), np.empty(most_moves(self.game, _CONTEST), MOVE)
             return self._engine[play_contests](*common, *played, exploration, seed, moves, first, stop)
 
-        return parallel.run(by_td if self._contenders == 1 else by_contests, games)
+        return parallel.run(by_td if self.settings.contenders == 1 else by_contests, games)
