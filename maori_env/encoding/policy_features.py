@@ -7,7 +7,7 @@ import numpy as np
 from maori_env.encoding.measures import best_rivals, live_tiles, open_wreaths
 from maori_env.engine.board import across_land, islands_of, loose_edges, total
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
-from maori_env.engine.layout import BERTHS, NOTHING, SHAPE_BITS
+from maori_env.engine.layout import BERTHS, COASTS, NOTHING, SHAPE_BITS
 from maori_env.engine.rules import free_steps, within_reach
 from maori_env.engine.scoring import kept_tiles, palm_points, whole_wreaths
 from tilecore.jit import Array, Struct, kernel
@@ -33,7 +33,6 @@ FEATURE_COUNT = FEATURES.itemsize // np.float32().itemsize
 _NEAR_PRICE = 2
 # A shape is a tile's coast, which is its four edges, and its half wreaths. A set of shapes is one integer.
 _NORTH, _EAST, _SOUTH, _WEST, _WREATH_EAST, _WREATH_WEST = (1 << bit for bit in range(len(SHAPE_BITS)))
-_COASTS = 16
 _STORED, _PLACES = MARKET_SPACES, MARKET_SPACES + 1
 _TILES = np.dtype(  # The market's and then the stored one, as columns, so that loops over them are vectorised.
     [
@@ -56,7 +55,7 @@ def _demand(rules: Struct, board: Struct, live: Bitboard) -> Demand:
     beside_islands = across_land(board, live)
     before_half, after_half = (board.wreath_west & live) >> 1, (board.wreath_east & live) << 1
     fitting = joining = closing_east = closing_west = 0
-    for coast in range(_COASTS):
+    for coast in range(COASTS):
         spaces = (  # Where it matches, and where no land would face the rim.
             empty
             & ((empty | board.south) << ROW if coast & _NORTH else ~(board.south << ROW))

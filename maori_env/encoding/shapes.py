@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from maori_env.engine.layout import SHAPE_BITS
+from maori_env.engine.layout import ANY_SHAPE, SHAPE_BITS
 from tilecore.jit import Struct, kernel
 from tilecore.kernels.bitboards import ROW, Bitboard
 
@@ -23,7 +23,6 @@ def _shapes_with(name: str) -> Shapes:
 
 
 NORTH, EAST, SOUTH, WEST, WREATH_EAST, WREATH_WEST = map(_shapes_with, SHAPE_BITS)
-ANY_SHAPE = -1
 
 
 @kernel

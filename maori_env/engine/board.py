@@ -1,12 +1,10 @@
 """One player's board: matching tiles, islands and the small boat, all as shifts of bitboards."""
 
-from maori_env.engine.layout import DIGITS
+from maori_env.engine.layout import COASTS, DIGITS
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.bits import popcount
 from tilecore.jit.stack import layers
 from tilecore.kernels.bitboards import ROW, Bitboard, around
-
-_COASTS = 16  # The ways in which land can reach four edges.
 
 
 @kernel
@@ -58,11 +56,11 @@ def matching_spaces(rules: Struct, board: Struct, face: Struct) -> Bitboard:
 def matching_shapes(board: Struct, spaces: Bitboard) -> int:
     """A bit for each shape (see `SHAPE_BITS`) that matches on one of these empty spaces."""
     coasts = 0
-    for coast in range(_COASTS):
+    for coast in range(COASTS):
         clashes = _clashes(board, coast & 1, (coast >> 1) & 1, (coast >> 2) & 1, coast >> 3)
         coasts |= ((spaces & ~clashes) != 0) << coast
-    coasts |= coasts << _COASTS  # Half wreaths need no match.
-    return coasts | (coasts << (2 * _COASTS))
+    coasts |= coasts << COASTS  # Half wreaths need no match.
+    return coasts | (coasts << (2 * COASTS))
 
 
 @kernel

@@ -26,6 +26,8 @@ SYMBOLS = (
 SYMBOL_COUNT = len(SYMBOLS)
 LAID_SYMBOLS = SYMBOLS.index("shells")
 SHAPE_BITS = ("north", "east", "south", "west", "wreath_east", "wreath_west")  # See `encoding/shapes`.
+COASTS = 16  # The ways in which land can reach four edges.
+ANY_SHAPE = -1  # The set of all shapes.
 
 # One bitboard for each property of the laid tiles. A tile's face is a board with that tile on a1.
 BOARD = np.dtype(

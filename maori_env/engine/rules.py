@@ -21,6 +21,7 @@ from maori_env.engine.board import lay, lift, matching_shapes, matching_spaces, 
 from maori_env.engine.components import MARKET_SIDE, MARKET_SPACES
 from maori_env.engine.layout import (
     ADVANCED,
+    ANY_SHAPE,
     BASIC,
     BERTHS,
     BOATING,
@@ -41,7 +42,6 @@ from tilecore.kernels.bitboards import Bitboard, around, list_bits, list_byte
 from tilecore.kernels.hooks import CHANCE, OVER
 
 PASSING_ROUNDS = 4
-_ANY_SHAPE = -1
 _BEFORE_THE_BACK = 0x7777_7777_7777_7777  # In `_tiles_in_sight`, every depth but the last.
 
 
@@ -133,7 +133,7 @@ def _within_rowing(rules: Struct, state: Struct, seat: Struct, actions: Array, c
 def _sailings(rules: Struct, state: Struct, seat: Struct, actions: Array) -> int:
     """Random play spends most of its time here, so it seldom branches."""
     free, shells, can_store = free_steps(rules, seat), seat.shells, seat.stored == NOTHING
-    wanted = _ANY_SHAPE if can_store else _layable_shapes(rules, seat, shells)
+    wanted = ANY_SHAPE if can_store else _layable_shapes(rules, seat, shells)
     can_unstore = not can_store and (rules.shapes[seat.stored] & wanted) != 0
     can_discard = removable(seat) != 0 if rules.discards_laid else not can_store
     others = (can_unstore << UNSTORE) | (can_discard << DISCARD) | (1 << PASS)
