@@ -74,8 +74,10 @@ class Parameters:
     """It tries no more ways if the first two lag further than this behind the best move so far."""
     root_width: int = MAX_ACTIONS
     """The actions that the rollout search lists at its root, and the ways to complete each."""
-    shallow_rounds: int = 1
-    """After this many rounds it plays twice as far, and again after twice as many more, and so on."""
+    nested_width: int = 1
+    """The most moves that a turn within its rollouts compares by rollouts of their own."""
+    nested_window: float = math.inf
+    """It compares none that lags further than this."""
     typical_error: float = 1.0
     """Of the network's value of a move beside its rivals', as far as one segment of a rollout can show it."""
     chance_weight: float = 0.0

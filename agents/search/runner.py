@@ -19,7 +19,7 @@ from tilecore.kernels.hooks import MAX_ACTIONS
 from tilecore.parallel import ParallelFor
 
 MAX_NODES = 4_194_304  # 128 MB. A full tree stops growing, and the search goes on.
-_LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.
+LONGEST_CALL_SECONDS = 0.05  # Compiled code does not see Ctrl-C.
 _MOST_SIMS_IN_ONE_CALL = 200
 NO_VALUES = np.zeros(0)
 
@@ -99,7 +99,7 @@ class Runner:
                 return action
             now, done = time.perf_counter(), done + rounds
             round_seconds = max(now - began, 1e-7) / done
-            affordable = int(min(_LONGEST_CALL_SECONDS, (deadline - now) / 2) / round_seconds)
+            affordable = int(min(LONGEST_CALL_SECONDS, (deadline - now) / 2) / round_seconds)
             rounds = max(1, min(affordable, 2 * done))  # The first rounds can be far cheaper than later ones.
             if now + round_seconds / 2 > deadline:
                 search["rounds_left"] = rounds = 0

@@ -2,7 +2,8 @@
 
 A *move* here is whole: an opening comes with its completion. The moves contend by sequential halving (see
 `search/root`). In a *round*, each contender gets one rollout, and all get the same draws. There is no tree for a draw
-to split, and later rounds play further ahead, so the search deepens with its budget. `opinions` adds up the results.
+to split. Later rounds play further ahead and better (see `nesting`), so the search deepens with its budget. `opinions`
+adds up the results.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from agents.search.parameters import Parameters
 from agents.search.root import RootStrategy, begin_stages, end_stage
 from agents.search.tree import MAX_CONTENDERS, keep_best
 from agents.value.evaluator import conclude, play_best, predict, rate_follow_ups, shortlist
+from agents.value.nesting import play_nested
 from agents.value.network import SUMMARIES
 from agents.value.opinions import (
     FIRST_MOVE,
@@ -31,6 +33,8 @@ from tilecore.kernels.chance import outcome_at
 from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, OVER, is_opening, play
 from tilecore.kernels.rng import RNG, random_seed, seed_stream, uniform
 
+DEEPER_ROUNDS = (4, 20, 84)
+"""From each of these, rollouts have one more segment, and so are twice as long."""
 _SPREAD_STEPS = tuple(prime**0.5 for prime in (5, 2, 3, 7, 11, 13))
 
 
@@ -136,10 +140,10 @@ def begin(
 
 
 @kernel
-def _segments(search: Struct, number: int) -> int:
+def _segments(number: int) -> int:
     """Those that the rollouts of a round play."""
     segments = 1
-    while segments < SEGMENTS and number >= search.shallow_rounds * (2**segments - 1):
+    while segments < SEGMENTS and number >= DEEPER_ROUNDS[segments - 1]:
         segments += 1
     return segments
 
@@ -148,20 +152,27 @@ def _segments(search: Struct, number: int) -> int:
 def play_out(
     rules: Struct, search: Struct, network: Array, root: Struct, move: Struct, number: int, out: Struct
 ) -> None:
-    """From round to round, each of the first draws steps evenly through its odds, and so has less luck in it."""
-    state, starts, rng = clone(root), local_record(RNG), local_record(RNG)
+    """All segments but the last are nested.
+
+    From round to round, each of the first draws steps evenly through its odds, and so has less luck in it.
+    """
+    state, starts, rng, nested = clone(root), local_record(RNG), local_record(RNG), local_record(RNG)
     seed_stream(starts, search.seed, 0)
     seed_stream(rng, search.seed, 1 + number)
+    seed_stream(nested, random_seed(rng), 0)
     play_move(rules, state, move)
     turns, draws, summaries = 0, 0, local_array(SUMMARIES, np.float32)
-    before, after = clone(move.first_opinion), local_record(OPINION)
-    for segment in range(_segments(search, number)):
+    before, after, segments = clone(move.first_opinion), local_record(OPINION), _segments(number)
+    for segment in range(segments):
         while state.player != OVER and turns < search.horizon * 2**segment:
             if state.player == CHANCE:
                 is_spread = draws < len(_SPREAD_STEPS)
                 point = (uniform(starts) + number * _SPREAD_STEPS[draws]) % 1 if is_spread else uniform(rng)
                 play(rules, state, outcome_at(rules, state, point))
                 draws += 1
+            elif segment + 1 < segments:
+                play_nested(rules, search, network, state, summaries, random_seed(nested))
+                turns += 1
             else:
                 play_best(rules, search, network, state, summaries)
                 turns += 1
@@ -181,7 +192,7 @@ def _advance(rules: Struct, search: Struct, network: Array, moves: Array, root: 
             numbers = search.contenders[: search.contender_count]
             for place in range(len(numbers)):
                 play_out(rules, search, network, root, moves[numbers[place]], search.round, results[place])
-            add_round(rules.players, search, moves, numbers, results, _segments(search, search.round))
+            add_round(rules.players, search, moves, numbers, results, _segments(search.round))
             search.rounds_left, rounds = search.rounds_left - 1, rounds - 1
 
 
@@ -229,7 +240,7 @@ def roll_out(
 def add_rounds(rulebook: Array, searches: Array, moves: Array, numbers: Array, results: Array) -> None:
     search = searches[0]
     for ahead in range(len(results)):
-        add_round(rulebook[0].players, search, moves, numbers, results[ahead], _segments(search, search.round))
+        add_round(rulebook[0].players, search, moves, numbers, results[ahead], _segments(search.round))
 
 
 @kernel

@@ -1,6 +1,9 @@
 """`RolloutRunner`: spends a budget on the rollout search, on one thread or several."""
 
+import bisect
 import functools
+import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,7 +11,7 @@ import numpy as np
 
 from agents.base import Rating, ratings
 from agents.search.parameters import Budget, Parameters
-from agents.search.runner import Runner
+from agents.search.runner import LONGEST_CALL_SECONDS, Runner
 from agents.value import rollouts
 from agents.value.opinions import FIRST_MOVE, LUCK, MOVE, ROLLOUT
 from tilecore import Game, State
@@ -20,6 +23,7 @@ from tilecore.parallel import ParallelFor
 _NO_MOVES = np.zeros(0, MOVE)
 _EVERY_MOVE = np.zeros(1)
 _LEAST_ROUNDS = 2
+_ROLLOUT_COSTS = (1, 12, 24, 48)  # Roughly, by the number of segments.
 
 
 class Findings(NamedTuple):
@@ -35,6 +39,7 @@ class RolloutRunner(Runner):
     def __init__(self, game: Game, parameters: Parameters, network: Array, budget: Budget) -> None:
         self._sharing = ParallelFor(budget.threads) if budget.threads > 1 else None
         self._most_moves = rollouts.most_moves(game, parameters)
+        self._seconds_a_cost = math.inf
         super().__init__(game, parameters, network, budget)
         if self._sharing:
             self._run_rounds(game.new().position, np.zeros(0, np.int32), 0)
@@ -90,6 +95,25 @@ class RolloutRunner(Runner):
         is_other = np.arange(len(moves)) != self._tree.record["best"].item() - FIRST_MOVE
         moves = moves[np.lexsort((-moves["score"], -moves["visits"], is_other))]
         return moves[np.sort(np.unique(moves["action"], return_index=True)[1])]
+
+    def _run_stage(self, position: Array, values: Array, deadline: float) -> int:
+        """The next round may cost far more than the last, so its time is foreseen."""
+        search = self._tree.record[0]
+        stage, most = search["stage"], 1
+        while True:
+            depth, began = bisect.bisect(rollouts.DEEPER_ROUNDS, search["round"]), time.perf_counter()
+            cost = _ROLLOUT_COSTS[depth] * search["contender_count"]
+            alike = (*rollouts.DEEPER_ROUNDS, math.inf)[depth] - search["round"]
+            round_seconds = cost * self._seconds_a_cost
+            affordable = min(LONGEST_CALL_SECONDS, (deadline - began) / 2) / round_seconds
+            rounds = int(min(max(1, min(affordable, alike, most)), search["rounds_left"]))
+            if search["round"] and began + round_seconds / 2 > deadline:
+                search["rounds_left"] = rounds = 0
+            action = self._advance(position, values, rounds)
+            if rounds:
+                self._seconds_a_cost, most = max(time.perf_counter() - began, 1e-7) / (rounds * cost), 4 * rounds
+            if search["stage"] != stage:
+                return action
 
     def _advance(self, position: Array, values: Array, rounds: int) -> int:
         tree, search = self._tree, self._tree.record[0]

@@ -66,6 +66,16 @@ def test_assess_foresees_the_draws(trained):
     assert outlooks[game.parse_action("bottom")] == pytest.approx((1 / 6, -1), abs=0.03)
 
 
+@pytest.mark.slow
+def test_a_long_search_expects_a_reply_that_the_network_would_miss(tmp_path):
+    """The network sees only the turn, so within a plain rollout it always plays the first action."""
+    trap = f"{DATA / 'arena' / 'trap.py'}:Trap"
+    run(Settings(trap, algo="value", steps=64, out=tmp_path, **TINY))
+    state = make_game(trap, {}).replay(["heads"])
+    chosen = [agents.make(f"{tmp_path}:sims={sims}").act(state) for sims in (8, 100)]
+    assert chosen == [state.game.parse_action(name) for name in ("grab", "wait")]
+
+
 def test_contests_teach_a_new_network_to_beat_greedy(tmp_path):
     settings = Settings("piecemaker", algo="value", contenders=4, steps=40_000, num_envs=32, rollout_steps=8)
     folder = run(dataclasses.replace(settings, batch_size=128, eval_games=2, out=tmp_path)).folder
