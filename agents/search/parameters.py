@@ -74,8 +74,10 @@ class Parameters:
     """It tries no more ways if the first two lag further than this behind the best move so far."""
     root_width: int = MAX_ACTIONS
     """The actions that the rollout search lists at its root, and the ways to complete each."""
+    nested_shortlist: int = MAX_ACTIONS
+    """The moves that a nested turn within its rollouts tries."""
     nested_width: int = 1
-    """The most moves that a turn within its rollouts compares by rollouts of their own."""
+    """The most of those that it compares by rollouts of their own."""
     nested_window: float = math.inf
     """It compares none that lags further than this."""
     typical_error: float = 1.0
@@ -106,7 +108,8 @@ class Parameters:
         search["headroom"], search["protected"] = MAX_ACTIONS, NO_ACTION
         search["private_follow_ups"] = compiled(game).setup.private_follow_ups and self.slack < math.inf
         if not compiled(game).supplies("worths"):  # Nothing says which moves to leave out.
-            search["root_width"] = search["rollout_width"] = search["follow_ups"] = MAX_ACTIONS
+            for name in ("root_width", "rollout_width", "nested_shortlist", "follow_ups"):
+                search[name] = MAX_ACTIONS
             search["slack"] = math.inf
         return search
 

@@ -51,6 +51,7 @@ SEARCH = np.dtype(
         ("follow_ups", np.int64),
         ("slack", np.float64),
         ("root_width", np.int64),
+        ("nested_shortlist", np.int64),
         ("nested_width", np.int64),
         ("nested_window", np.float64),
         ("typical_error", np.float64),

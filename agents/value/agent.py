@@ -34,7 +34,7 @@ TREE_SEARCH = Parameters(
 ROLLOUT_SEARCH = dataclasses.replace(
     TREE_SEARCH, root=BY_ROLLOUTS,
     width=8, window=0.25, root_width=24, rollout_width=4, follow_ups=6, slack=0.04,
-    nested_width=5, nested_window=0.2, typical_error=0.05, chance_weight=0.7,
+    nested_shortlist=8, nested_width=5, nested_window=0.2, typical_error=0.05, chance_weight=0.7,
 )  # fmt: skip
 _NO_SEARCH = dataclasses.replace(ROLLOUT_SEARCH, slack=0.1)  # No rollout will correct a move that was pruned.
 

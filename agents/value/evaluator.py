@@ -198,6 +198,18 @@ def play_best(rules: Struct, search: Struct, network: Array, state: Struct, summ
 
 
 @kernel
+def play_ahead(rules: Struct, search: Struct, network: Array, state: Struct, streams: Array, summaries: Array) -> None:
+    """Play the network's choices for the horizon's turns."""
+    turns = 0
+    while state.player != OVER and turns < search.horizon:
+        if state.player == CHANCE:
+            play(rules, state, deal(rules, state, streams))
+        else:
+            play_best(rules, search, network, state, summaries)
+            turns += 1
+
+
+@kernel
 def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array, values: Array) -> int:
     count, summaries = legal(rules, state, actions), local_array(SUMMARIES, np.float32)
     follow_ups = MAX_ACTIONS if search.node_count <= 1 else search.follow_ups  # At the root, all of them.
@@ -210,13 +222,7 @@ def _prior(rules: Struct, search: Struct, network: Array, state: Struct, actions
 def _short_rollout(
     rules: Struct, search: Struct, network: Array, state: Struct, streams: Array, rng: Struct, values: Array
 ) -> None:
-    turns, summaries = 0, local_array(SUMMARIES, np.float32)
-    while state.player != OVER and turns < search.horizon:
-        if state.player == CHANCE:
-            play(rules, state, deal(rules, state, streams))
-        else:
-            play_best(rules, search, network, state, summaries)
-            turns += 1
+    play_ahead(rules, search, network, state, streams, local_array(SUMMARIES, np.float32))
     judge(rules, search, network, state, values)
 
 

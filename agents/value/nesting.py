@@ -7,21 +7,21 @@ avoids the network's mistakes, and so does the mover at its next turn.
 import numpy as np
 
 from agents.search.tree import keep_best
-from agents.value.evaluator import conclude, play_best, play_whole, shortlist
+from agents.value.evaluator import conclude, play_ahead, play_whole, shortlist
 from agents.value.network import SUMMARIES, copy_summaries
 from agents.value.opinions import OPINION
 from tilecore.jit import Array, Struct, kernel
 from tilecore.jit.stack import assign, clone, local_array, local_record
-from tilecore.kernels.chance import outcome_at
-from tilecore.kernels.hooks import ACTION, CHANCE, MAX_ACTIONS, OVER, play
-from tilecore.kernels.rng import RNG, seed_stream, uniform
+from tilecore.kernels.chance import shuffle
+from tilecore.kernels.hooks import ACTION, MAX_ACTIONS, MAX_PILES
+from tilecore.kernels.rng import RNG
 
 
 @kernel
 def _list_candidates(rules: Struct, search: Struct, network: Array, state: Struct, actions: Array) -> int:
     """The network's best few actions, less those far behind."""
     values, summaries, best = local_array(MAX_ACTIONS, np.float32), local_array(SUMMARIES, np.float32), -np.inf
-    count = shortlist(rules, search, state, 2 * search.rollout_width, actions)
+    count = shortlist(rules, search, state, search.nested_shortlist, actions)
     for index in range(count):
         bar = best - search.nested_window
         values[index] = play_whole(
@@ -37,14 +37,9 @@ def _list_candidates(rules: Struct, search: Struct, network: Array, state: Struc
 @kernel
 def _value_ahead(rules: Struct, search: Struct, network: Array, start: Struct, seed: int, seat: int) -> float:
     """After a short rollout, whose draws depend on the seed alone."""
-    state, summaries, rng, turns = clone(start), local_array(SUMMARIES, np.float32), local_record(RNG), 0
-    seed_stream(rng, seed, 0)
-    while state.player != OVER and turns < search.horizon:
-        if state.player == CHANCE:
-            play(rules, state, outcome_at(rules, state, uniform(rng)))
-        else:
-            play_best(rules, search, network, state, summaries)
-            turns += 1
+    state, summaries, streams = clone(start), local_array(SUMMARIES, np.float32), local_array(MAX_PILES, RNG)
+    shuffle(streams, seed)
+    play_ahead(rules, search, network, state, streams, summaries)
     opinion = local_record(OPINION)
     conclude(rules, search, network, state, summaries, opinion.values, opinion.chances)
     return opinion.values[seat]

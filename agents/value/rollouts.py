@@ -170,12 +170,12 @@ def play_out(
                 point = (uniform(starts) + number * _SPREAD_STEPS[draws]) % 1 if is_spread else uniform(rng)
                 play(rules, state, outcome_at(rules, state, point))
                 draws += 1
-            elif segment + 1 < segments:
+                continue
+            if segment + 1 < segments:
                 play_nested(rules, search, network, state, summaries, random_seed(nested))
-                turns += 1
             else:
                 play_best(rules, search, network, state, summaries)
-                turns += 1
+            turns += 1
         conclude(rules, search, network, state, summaries, after.values, after.chances)
         assign(out.gains[segment], after)
         add_opinion(rules.players, out.gains[segment], -1.0, before)
