@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.base import Agent, check_mover
-from agents.search.parameters import Budget
 from agents.specs import make
-from agents.value.agent import ROLLOUT_SEARCH, ValueNetwork
+from agents.value.agent import ROLLOUT_SEARCH, ValueNetwork, ValueOptions
 from agents.value.network import OUTPUT
 from agents.value.runner import RolloutRunner
 from tilecore import Game, State
@@ -72,7 +71,7 @@ class Assessor:
 
 def _fitted_scale(network: ValueNetwork, game: Game) -> float:
     """For a network that has learned no chances: the multiple of its values whose softmax best foretells its games."""
-    runner = network._replace(budget=Budget(0, np.inf, None)).runner(RolloutRunner, game, ROLLOUT_SEARCH)
+    runner = network._replace(options=ValueOptions(sims=0)).runner(RolloutRunner, game, ROLLOUT_SEARCH)
     rng, seen = np.random.default_rng(0), []
     positions, kernel_rng = game.positions(_FITTING_GAMES), new_rng(0)
     positions.deal(rng)

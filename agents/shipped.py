@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from agents.algorithms import ALGORITHMS, trained_agent
 from agents.base import Agent, BatchAgent, Rating, read_options
 from agents.checkpoints import Checkpoint, train_command
-from agents.value.agent import ValueOptions, value_budget
+from agents.value.agent import ValueOptions
 from tilecore import Game, Positions, State
 from tilecore.checks import brief
 from tilecore.formats.schema import Between
@@ -73,9 +73,7 @@ def versions_to_record(versions: Versions) -> dict[str, int] | None:
 def asked_version(name: str, options: Mapping[str, str]) -> int | None:
     """The version in a spec's options, all of which are checked."""
     if ALGORITHMS[SHIPPED[name]].searches:
-        version = read_options(name, options, _OptionsWithSearch).version
-        value_budget(name, _but_version(options))
-        return version
+        return read_options(name, options, _OptionsWithSearch).version
     for key, value in _but_version(options).items():
         raise ValueError(f"{name} has no option {brief(key)} (= {brief(value)}); it takes none but version")
     return read_options(name, options, _Options).version

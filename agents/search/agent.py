@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from agents.base import BatchAgent, Rating, read_options
-from agents.search.parameters import GREEDY_MCTS, MAX_SIMS, UCT, Budget, SearchOptions
+from agents.search.parameters import GREEDY_MCTS, MAX_SIMS, UCT, SearchOptions
 from agents.search.runner import Runner
 from tilecore import Game, Positions, State
 from tilecore.compiled import compiled
@@ -21,8 +21,7 @@ NO_NETWORK = np.zeros((0, 0), np.float32)
 class Searcher(BatchAgent):
     """Weights are shares of the simulations, and values the mover's expected result."""
 
-    def __init__(self, budget: Budget, seed: int | None) -> None:
-        self._budget = budget
+    def __init__(self, seed: int | None) -> None:
         self._runner: Runner | None = None
         super().__init__(seed)
 
@@ -65,8 +64,8 @@ class Mcts(Searcher):
 
     def __init__(self, options: Mapping[str, str], seed: int | None) -> None:
         chosen = read_options("mcts", options, MctsOptions)
-        self._rollout = chosen.rollout
-        super().__init__(chosen.budget(default_sims=200), seed)
+        self._rollout, self._budget = chosen.rollout, chosen.budget(default_sims=200)
+        super().__init__(seed)
 
     def _new_runner(self, game: Game) -> Runner:
         if self._rollout == "greedy":

@@ -40,11 +40,13 @@ class SearchOptions:
     ms: Annotated[float, Between(0.01, MAX_MS)] | None = None
     c: Annotated[float, Between(0, 1000)] | None = None
 
+    def __post_init__(self) -> None:
+        if self.sims is not None and self.ms is not None:
+            raise ValueError("give the option sims or ms, not both")
+
     def budget(self, default_sims: int) -> Budget:
         if self.ms is None:
             return Budget(default_sims if self.sims is None else self.sims, math.inf, self.c)
-        if self.sims is not None:
-            raise ValueError("give the option sims or ms, not both")
         return Budget(math.inf, self.ms / 1000, self.c)
 
 

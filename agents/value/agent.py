@@ -37,16 +37,15 @@ ROLLOUT_SEARCH = dataclasses.replace(
     nested_shortlist=8, nested_width=5, nested_window=0.2, typical_error=0.05, chance_weight=0.7,
 )  # fmt: skip
 _NO_SEARCH = dataclasses.replace(ROLLOUT_SEARCH, slack=0.1)  # No rollout will correct a move that was pruned.
+_DEFAULT_SIMS = {Runner: 100, RolloutRunner: 32}  # A nested rollout takes over ten times as long as a tree's.
 
 
 @dataclass(frozen=True)
 class ValueOptions(SearchOptions):
     threads: Annotated[int, Between(1, MAX_THREADS)] = 1
 
-
-def value_budget(bot: str, options: Mapping[str, str]) -> Budget:
-    chosen = read_options(bot, options, ValueOptions)
-    return dataclasses.replace(chosen.budget(default_sims=100), threads=chosen.threads)
+    def budget(self, default_sims: int) -> Budget:
+        return dataclasses.replace(super().budget(default_sims), threads=self.threads)
 
 
 class ValueNetwork(NamedTuple):
@@ -54,20 +53,21 @@ class ValueNetwork(NamedTuple):
 
     weights: dict[str, Array]
     inputs: Callable[..., None] | None
-    budget: Budget
+    options: ValueOptions
     usual_players: int
     """In most of the games that it was trained on."""
 
     def runner(self, kind: type[AnyRunner], game: Game, search: Parameters) -> AnyRunner:
-        return kind(game, dataclasses.replace(search, inputs=self.inputs), as_matrix(self.weights), self.budget)
+        budget = self.options.budget(_DEFAULT_SIMS[kind])
+        return kind(game, dataclasses.replace(search, inputs=self.inputs), as_matrix(self.weights), budget)
 
 
 class ValueAgent(Searcher):
     """With `sims=0` it plays the move whose position the network values most."""
 
     def __init__(self, checkpoint: Checkpoint, options: Mapping[str, str], seed: int | None) -> None:
-        super().__init__(value_budget("a value agent", options), seed)
-        self._checkpoint = checkpoint
+        self._checkpoint, self._options = checkpoint, read_options("a value agent", options, ValueOptions)
+        super().__init__(seed)
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)
@@ -85,14 +85,14 @@ class ValueAgent(Searcher):
         self._checkpoint.check(game, "inputs")
         encoder = encoder_of(game, self._checkpoint)
         players = self._checkpoint.trained_for["options"].get("players", game.players)
-        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._budget, players)
+        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._options, players)
 
     def _new_runner(self, game: Game) -> Runner:
         """Without chance, every rollout of a move would be the same game."""
         network, has_chance = self.__value_network__(game), any(compiled(game).setup.outcome_names)
-        if "chance" in network.weights and has_chance and self._budget.exploration is None:
-            return network.runner(RolloutRunner, game, ROLLOUT_SEARCH if self._budget.sims else _NO_SEARCH)
-        if self._budget.threads > 1:
+        if "chance" in network.weights and has_chance and self._options.c is None:
+            return network.runner(RolloutRunner, game, _NO_SEARCH if self._options.sims == 0 else ROLLOUT_SEARCH)
+        if self._options.threads > 1:
             raise ValueError(
                 f"{self._checkpoint.origin} searches a tree here, on one thread: threads= needs a game with chance, "
                 "a network from after the first release, and no option c"

@@ -120,3 +120,12 @@ def test_a_network_that_learned_no_chances_assesses_much_as_the_champion_does():
         for version in (1, 2)
     )
     assert np.abs(np.subtract(old, new)).mean() < np.std(old) / 2
+
+
+@pytest.mark.parametrize(("spec", "sims"), [("champion:version=2", 32), ("champion:version=1", 100)])
+def test_each_search_has_its_own_default_budget(spec, sims):
+    state = decisions(PieceMaker(), 0)[0]
+    default, same, more = (
+        agents.make(spec + budget, 0).analyse(state) for budget in ("", f",sims={sims}", f",sims={2 * sims}")
+    )
+    assert default == same != more
