@@ -21,6 +21,8 @@ Bot = str | os.PathLike[str] | Agent
 _FITTING_GAMES, _FITTING_NOISE = 200, 0.03
 _SHARPENING = 0.1
 """For each player beyond its usual number, a network's chances are too even by this power, as fitted at four."""
+_AFTER_CONTESTS = 1.15
+"""And by this power if it last learned from contests, as fitted to Piece Maker's champion."""
 _SCALES = np.geomspace(0.1, 20, 60)
 _fitted_scales: dict[tuple[Game, bytes], float] = {}
 
@@ -53,6 +55,7 @@ class Assessor:
             network = network._replace(weights={**weights, "chance": np.float32(scale) * weights["network"][OUTPUT]})
         self._runner = network.runner(RolloutRunner, game, ROLLOUT_SEARCH)
         self._power = 1 + _SHARPENING * max(0, game.players - network.usual_players)
+        self._power *= _AFTER_CONTESTS if network.is_from_contests else 1
 
     def prospects(self, state: State, played: int | None = None, seed: int = 0) -> Prospects:
         """The action `played` is searched as fully as the best."""

@@ -21,6 +21,8 @@ FORMAT = 1
 AGENT_FILE = "agent.safetensors"
 VARIED = "varied"
 """The note of an agent that was trained across options and component sets, and so plays any."""
+CONTENDERS = "contenders"
+"""The note of a value network that last learned from contests between moves."""
 MAX_BYTES = 2 * 1024**3
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple, TypeVar
 
 from agents.base import read_options
-from agents.checkpoints import Checkpoint
+from agents.checkpoints import CONTENDERS, Checkpoint
 from agents.search.agent import Searcher
 from agents.search.parameters import Budget, Parameters, SearchOptions
 from agents.search.root import HALVING
@@ -56,6 +56,7 @@ class ValueNetwork(NamedTuple):
     options: ValueOptions
     usual_players: int
     """In most of the games that it was trained on."""
+    is_from_contests: bool
 
     def runner(self, kind: type[AnyRunner], game: Game, search: Parameters) -> AnyRunner:
         budget = self.options.budget(_DEFAULT_SIMS[kind])
@@ -85,7 +86,8 @@ class ValueAgent(Searcher):
         self._checkpoint.check(game, "inputs")
         encoder = encoder_of(game, self._checkpoint)
         players = self._checkpoint.trained_for["options"].get("players", game.players)
-        return ValueNetwork(read_weights(self._checkpoint, encoder), encoder.older_kernel, self._options, players)
+        weights, is_from_contests = read_weights(self._checkpoint, encoder), CONTENDERS in self._checkpoint.notes
+        return ValueNetwork(weights, encoder.older_kernel, self._options, players, is_from_contests)
 
     def _new_runner(self, game: Game) -> Runner:
         """Without chance, every rollout of a move would be the same game."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents.checkpoints import VARIED, Checkpoint
+from agents.checkpoints import CONTENDERS, VARIED, Checkpoint
 from agents.value.agent import ROLLOUT_SEARCH
 from agents.value.contests import play_contests
 from agents.value.learning import LOSSES, STEP, self_play
@@ -97,7 +97,8 @@ class ValueTrainer(Trainer):
 
     def checkpoint(self, weights: dict[str, Array], **notes: str) -> Checkpoint:
         varied = {VARIED: str(self.settings.varied)} if self.settings.varied else {}
-        checkpoint = super().checkpoint(weights, **varied, **notes)
+        contenders = {CONTENDERS: str(self.settings.contenders)} if self.settings.contenders > 1 else {}
+        checkpoint = super().checkpoint(weights, **varied, **contenders, **notes)
         checkpoint.trained_for["encoder_versions"]["inputs"] = self._encoder.version
         return checkpoint
 

@@ -80,6 +80,7 @@ def test_contests_teach_a_new_network_to_beat_greedy(tmp_path):
     settings = Settings("piecemaker", algo="value", contenders=4, steps=40_000, num_envs=32, rollout_steps=8)
     folder = run(dataclasses.replace(settings, batch_size=128, eval_games=2, out=tmp_path)).folder
     assert evaluate(agents.make(f"{folder}:sims=0"), make_game("piecemaker", {}), "greedy", 200, seed=0).win_rate > 0.7
+    assert Checkpoint.load(folder).notes["contenders"] == "4"
 
 
 def test_contests_count_the_games_played_and_are_the_same_on_any_threads():

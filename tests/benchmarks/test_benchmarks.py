@@ -9,7 +9,8 @@ from benchmarks import duel, workloads
 from benchmarks.__main__ import Settings, run
 from benchmarks.connect_four import ConnectFour
 from benchmarks.measuring import interleave
-from benchmarks.strength.chances import gaps
+from benchmarks.strength.chances import calibration, gaps
+from experiments.games import make_game
 
 
 def test_both_sides_rollouts_are_the_same_work():
@@ -52,3 +53,10 @@ def test_the_ladder_is_written_as_json(tmp_path):
 def test_a_gap_is_between_a_bins_mean_chance_and_its_wins():
     stated, happened = np.array([0.02, 0.08, 0.55, 0.55, 1.0]), np.array([0, 0, 1, 0.5, 1])
     assert gaps(stated, happened) == pytest.approx([0.05, 0.2, 0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["maori", "piecemaker"])
+def test_the_champion_wins_as_often_as_it_says(name, monkeypatch):
+    monkeypatch.setattr("benchmarks.strength.chances.ASSESSOR", "champion:sims=0")
+    assert calibration(make_game(name, {"players": 4}), 2000, seed=1)["mean_gap"] < 0.03
