@@ -96,8 +96,6 @@ ALGORITHMS = {
         searches=True,
     ),
 }
-STORED_AS = {"value": "mcts"}
-"""Names that `--algo` takes too, each with the name that files have for it."""
 
 
 def algorithm_of(algo: str, network: object) -> Algorithm:

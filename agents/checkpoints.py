@@ -24,6 +24,13 @@ VARIED = "varied"
 CONTENDERS = "contenders"
 """The note of a value network that last learned from contests between moves."""
 MAX_BYTES = 2 * 1024**3
+STORED_AS = {"value": "mcts"}
+"""Names that `--algo` takes too, each with the name that files have for it."""
+
+
+def flag_name(algo: str) -> str:
+    """What messages call the algorithm that files call `algo`."""
+    return next((name for name, stored in STORED_AS.items() if stored == algo), algo)
 
 
 def _description(game: Game) -> dict[str, Any]:
@@ -42,7 +49,8 @@ def train_command(game: Game, algo: str) -> str:
     changed = {key: value for key, value in compiled(game).arguments().items() if value != getattr(type(game), key)}
     if compiled(game).components and "components" in changed:
         changed["components"] = "FILE"
-    return f"python -m experiments.train {quoted(game.name, *['--algo', algo] * (algo != 'ppo'), *flags(changed))}"
+    chosen = [] if algo == "ppo" else ["--algo", flag_name(algo)]
+    return f"python -m experiments.train {quoted(game.name, *chosen, *flags(changed))}"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from agents.algorithms import algorithm_of
-from agents.checkpoints import AGENT_FILE
+from agents.checkpoints import AGENT_FILE, flag_name
 from agents.networks.choice import NetworkSpec
 from agents.shipped import using_versions
 from agents.specs import as_text, checkpoint_of
@@ -160,7 +160,7 @@ def _run_in(folder: Path, asked: Settings, saved: dict[str, Any]) -> Result:
         if not (asked.resume and loop.restore()) and settings.from_ is not None:
             trainer.begin_from(checkpoint_of(settings.from_, game))
         folders.write_config(folder, "train", config)
-        console.print(f"Training {game!r} with {settings.algo}, in {folder}")
+        console.print(f"Training {game!r} with {flag_name(settings.algo)}, in {folder}")
         try:
             against = _train_and_measure(loop, trainer, folder, console)
         except BaseException as error:

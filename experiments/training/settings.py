@@ -7,7 +7,8 @@ from dataclasses import KW_ONLY, InitVar, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from agents.algorithms import ALGORITHMS, STORED_AS, algorithm_of
+from agents.algorithms import ALGORITHMS, algorithm_of
+from agents.checkpoints import STORED_AS, flag_name
 from agents.networks.choice import NetworkSpec, name_of
 from agents.search.batched import MAX_SIMS
 from agents.specs import as_text, checkpoint_of
@@ -23,7 +24,6 @@ from tilecore.parallel import MAX_THREADS
 SELF = "self"
 MAX_STEPS = 10**12
 MAX_STEPS_AN_UPDATE = 262_144
-_FLAG_NAMES = {stored: name for name, stored in STORED_AS.items()}
 _OF_SOME_ALGORITHMS = ("network", "gamma", "sims", "varied", "contenders", "final_exploration")
 _TUNING_RATE = 0.1  # Of the usual learning rate, which would undo what an agent knows.
 Fraction = Annotated[float, Between(0, 1)]
@@ -38,7 +38,7 @@ def is_unset(value: object) -> bool:
 
 
 def _by_algorithm(name: str, help: str, unset: _Unset | None = None, **flag: Any) -> Any:
-    rows = {_FLAG_NAMES.get(algo, algo): row for algo, row in ALGORITHMS.items()}
+    rows = {flag_name(algo): row for algo, row in ALGORITHMS.items()}
     rows |= {f"{algo} with --network": row.with_network for algo, row in rows.items() if row.with_network}
     defaults = ", ".join(f"{row.defaults[name]} for {algo}" for algo, row in rows.items() if name in row.defaults)
     return setting(f"{help} (default: {defaults})", unset, **flag)
@@ -157,9 +157,9 @@ class Settings(_NotingArguments):
         algorithm = algorithm_of(check_choice("--algo", self.algo, ALGORITHMS), self.network or self.observation)
         for name in _OF_SOME_ALGORITHMS:
             if getattr(self, name) is not None and name not in algorithm.defaults:
-                raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --{name.replace('_', '-')}")
+                raise ValueError(f"--algo {flag_name(self.algo)} takes no --{name.replace('_', '-')}")
         if self.observation and "network" not in algorithm.defaults:
-            raise ValueError(f"--algo {_FLAG_NAMES.get(self.algo, self.algo)} takes no --observation")
+            raise ValueError(f"--algo {flag_name(self.algo)} takes no --observation")
         if algorithm.is_self_play and self.opponent not in (None, SELF):
             raise ValueError(f"--algo {self.algo} learns by self-play, and takes no --opponent")
         defaults = {

@@ -94,7 +94,7 @@ def test_shipped_weights_are_small_and_say_how_they_were_made(name, bot):
         (
             "champion:version=1",
             PieceMaker(chains="longest"),
-            r"experiments.train piecemaker --algo mcts --chains longest$",
+            r"experiments.train piecemaker --algo value --chains longest$",
         ),
         ("champion", ConnectFour(), "no champion is shipped"),
         (SHIPPED, PieceMaker(), "game='maori', not 'piecemaker'"),
