@@ -92,11 +92,16 @@ class ValueAgent(Searcher):
     def _new_runner(self, game: Game) -> Runner:
         """Without chance, every rollout of a move would be the same game."""
         network, has_chance = self.__value_network__(game), any(compiled(game).setup.outcome_names)
-        if "chance" in network.weights and has_chance and self._options.c is None:
+        needs_a_tree = {
+            "its network is of the first release's kind": "chance" not in network.weights,
+            "the game has no chance": not has_chance,
+            "the option c was given": self._options.c is not None,
+        }
+        if not (reasons := [reason for reason, holds in needs_a_tree.items() if holds]):
             return network.runner(RolloutRunner, game, _NO_SEARCH if self._options.sims == 0 else ROLLOUT_SEARCH)
         if self._options.threads > 1:
             raise ValueError(
-                f"{self._checkpoint.origin} searches a tree here, on one thread: threads= needs a game with chance, "
-                "a network from after the first release, and no option c"
+                f"{self._checkpoint.origin} takes no threads= here: it searches a tree, on one thread, "
+                f"because {' and '.join(reasons)}"
             )
         return network.runner(Runner, game, TREE_SEARCH)

@@ -64,8 +64,15 @@ def test_threads_do_not_change_a_search():
     alone, shared = (agents.make(f"champion:sims=60,threads={threads}", 3) for threads in (1, 3))
     assert [alone.act(state) for state in states] == [shared.act(state) for state in states]
     assert alone.analyse(states[5]) == shared.analyse(states[5])
-    with pytest.raises(ValueError, match="on one thread"):
-        agents.make("champion:version=1,threads=2").check(PieceMaker())
+
+
+@pytest.mark.parametrize(
+    ("option", "reason"),
+    [("version=1", "its network is of the first release's kind"), ("c=1", "the option c was given")],
+)
+def test_a_tree_refuses_threads_and_says_why(option, reason):
+    with pytest.raises(ValueError, match=f"on one thread, because {reason}$"):
+        agents.make(f"champion:{option},threads=2").check(PieceMaker())
 
 
 def test_what_it_found_for_take_counts_for_place():
