@@ -161,7 +161,7 @@ class Settings(_NotingArguments):
         if self.observation and "network" not in algorithm.defaults:
             raise ValueError(f"--algo {flag_name(self.algo)} takes no --observation")
         if algorithm.is_self_play and self.opponent not in (None, SELF):
-            raise ValueError(f"--algo {self.algo} learns by self-play, and takes no --opponent")
+            raise ValueError(f"--algo {flag_name(self.algo)} learns by self-play, and takes no --opponent")
         defaults = {
             **algorithm.defaults,
             "opponent": SELF if algorithm.is_self_play else yardsticks(game)[0],
